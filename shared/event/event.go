@@ -6,7 +6,7 @@
 package event
 
 import (
-	"slices"
+	"math"
 	"strings"
 )
 
@@ -31,9 +31,10 @@ type Field struct{ Key, Value string }
 // The zero value is an empty event.
 type Event struct {
 	fields []Field
-	// filter has a bit set for every key ever added, so most searches for an
-	// absent key compare nothing.
-	filter [4]uint64
+	// bounds says, for each hash, how many of the first fields a search must look
+	// at. That is mostly none for an absent key, and ends at a present one. A
+	// deletion only moves fields forward, so it spoils no bound.
+	bounds [256]uint8
 	// index replaces the scan in an event with very many fields. nil: not built.
 	index map[string]int
 	scans int // since the index was last dropped
@@ -48,6 +49,9 @@ type Event struct {
 
 	seconds, nanos uint32 // the time as pulled
 }
+
+// unbounded is the bound of a field that lies too far in to count.
+const unbounded = math.MaxUint8
 
 // scanLimit is the number of fields past which an index is cheaper than a scan.
 const scanLimit = 96
@@ -78,31 +82,30 @@ func (e *Event) CopyFrom(other *Event) {
 // it after a field was deleted.
 func (e *Event) Fields() []Field { return e.fields }
 
-func filterBit(key string) (word int, bit uint64) {
+func hash(key string) uint8 {
 	n := len(key)
 	if n == 0 {
-		return 0, 1
+		return 0
 	}
-	hash := (uint32(n) | uint32(key[0])<<8 | uint32(key[n/2])<<16 | uint32(key[n-1])<<24) * 0x9E3779B1 >> 24
-	return int(hash >> 6), 1 << (hash & 63)
+	return uint8((uint32(n) | uint32(key[0])<<8 | uint32(key[n/2])<<16 | uint32(key[n-1])<<24) * 0x9E3779B1 >> 24)
 }
+
+// boundAt gives the bound that takes in the i-th field.
+func boundAt(i int) uint8 { return uint8(min(i+1, unbounded)) }
 
 // Index returns the position of key in Fields, or -1.
 func (e *Event) Index(key string) int {
-	if word, bit := filterBit(key); e.filter[word]&bit == 0 {
-		return -1
+	fields := e.fields
+	if bound := int(e.bounds[hash(key)]); bound < min(len(fields), unbounded) {
+		fields = fields[:bound]
 	}
-	return e.search(key)
-}
-
-func (e *Event) search(key string) int {
-	if len(e.fields) > scanLimit {
+	if len(fields) > scanLimit {
 		if e.scans++; e.index != nil || e.scans > scansPerIndex {
 			return e.lookUp(key)
 		}
 	}
-	for i := len(e.fields) - 1; i >= 0; i-- {
-		if e.fields[i].Key == key {
+	for i := len(fields) - 1; i >= 0; i-- {
+		if fields[i].Key == key {
 			return i
 		}
 	}
@@ -140,13 +143,13 @@ func (e *Event) Set(key, value string) {
 // Add appends a field and returns -1, unless key exists: then it changes
 // nothing and returns the key's position.
 func (e *Event) Add(key, value string) (existing int) {
-	word, bit := filterBit(key)
-	if e.filter[word]&bit != 0 {
-		if i := e.search(key); i >= 0 {
+	bound := &e.bounds[hash(key)]
+	if *bound != 0 {
+		if i := e.Index(key); i >= 0 {
 			return i
 		}
 	}
-	e.filter[word] |= bit
+	*bound = boundAt(len(e.fields))
 	e.fields = append(e.fields, Field{key, value})
 	if IsMeta(key) {
 		e.group = nil
@@ -167,8 +170,8 @@ func (e *Event) RenameAt(i int, key string) {
 		delete(e.index, e.fields[i].Key)
 		e.index[key] = i
 	}
-	word, bit := filterBit(key)
-	e.filter[word] |= bit
+	bound := &e.bounds[hash(key)]
+	*bound = max(*bound, boundAt(i))
 	e.fields[i].Key = key
 	if IsMeta(key) {
 		e.group = nil
@@ -179,7 +182,7 @@ func (e *Event) RenameAt(i int, key string) {
 func (e *Event) Delete(key string) {
 	if i := e.Index(key); i >= 0 {
 		e.touch(i)
-		e.fields, e.index, e.scans = slices.Delete(e.fields, i, i+1), nil, 0
+		e.fields, e.index, e.scans = append(e.fields[:i], e.fields[i+1:]...), nil, 0
 	}
 }
 

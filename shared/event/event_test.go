@@ -78,7 +78,7 @@ func (m model) set(key, value string) model {
 func TestEditsMatchAPlainList(t *testing.T) {
 	for seed := range uint64(1500) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		names := 1 << random.IntN(9)
+		names := 1 << random.IntN(11)
 		key := func() string {
 			if random.IntN(12) == 0 {
 				return []string{event.TopicKey, event.SourceKey, "__tag__:host", "__tag__:zone", "__other__"}[random.IntN(5)]

@@ -255,15 +255,16 @@ func (g *Group) Event(i int, e *Event) error {
 		return err
 	}
 	log.Fields[0].Value = g.timeText(log.Time)
-	e.filter, e.index, e.scans = g.template.filter, nil, 0
+	e.bounds = g.template.bounds
+	e.index, e.scans = nil, 0
 	e.group, e.meta, e.wire, e.wired = g, meta, wire, 0
 	e.seconds, e.nanos = log.Time, log.Nanos
 
 	for at := meta; at < len(log.Fields); at++ {
 		key := log.Fields[at].Key
-		word, bit := filterBit(key)
-		if e.filter[word]&bit != 0 || IsMeta(key) {
-			if e.fields = log.Fields[:at]; IsMeta(key) || e.search(key) >= 0 {
+		bound := &e.bounds[hash(key)]
+		if *bound != 0 || IsMeta(key) {
+			if e.fields = log.Fields[:at]; IsMeta(key) || e.Index(key) >= 0 {
 				for _, f := range log.Fields[at:] { // Set never writes ahead of what is read
 					e.Set(f.Key, f.Value)
 				}
@@ -271,7 +272,7 @@ func (g *Group) Event(i int, e *Event) error {
 				return nil
 			}
 		}
-		e.filter[word] |= bit
+		*bound = boundAt(at)
 	}
 	e.fields = log.Fields
 	if wire != nil {

@@ -75,7 +75,11 @@ func (e *Event) AppendLog(dst []byte) ([]byte, error) {
 	size := len(wire)
 	for i := range fields {
 		if f := &fields[i]; plain || !IsMeta(f.Key) {
-			size += contentSize(f)
+			if short := shortSize(f); short < 0x80 {
+				size += 2 + short
+			} else {
+				size += 1 + protowire.SizeBytes(pairSize(*f))
+			}
 		}
 	}
 	size += 1 + protowire.SizeVarint(uint64(seconds))
@@ -89,7 +93,12 @@ func (e *Event) AppendLog(dst []byte) ([]byte, error) {
 	dst = append(dst, wire...)
 	for i := range fields {
 		if f := &fields[i]; plain || !IsMeta(f.Key) {
-			dst = appendPair(dst, tagLogContent, *f)
+			if short := shortSize(f); short < 0x80 {
+				dst = append(append(dst, tagLogContent, byte(short), tagKey, byte(len(f.Key))), f.Key...)
+				dst = append(append(dst, tagValue, byte(len(f.Value))), f.Value...)
+			} else {
+				dst = appendPair(dst, tagLogContent, *f)
+			}
 		}
 	}
 	if nanos != 0 {
@@ -128,24 +137,14 @@ func (e *Event) time() (seconds, nanos uint32, err error) {
 	return uint32(n), 0, nil
 }
 
-func contentSize(f *Field) int {
-	if size := 4 + len(f.Key) + len(f.Value); size < 0x80 {
-		return 2 + size
-	}
-	return longContentSize(f)
-}
-
-func longContentSize(f *Field) int { return 1 + protowire.SizeBytes(pairSize(*f)) }
+// shortSize is pairSize, if it is so small that every length takes one byte.
+func shortSize(f *Field) int { return 4 + len(f.Key) + len(f.Value) }
 
 func pairSize(f Field) int {
 	return 2 + protowire.SizeBytes(len(f.Key)) + protowire.SizeBytes(len(f.Value))
 }
 
 func appendPair(dst []byte, tag byte, f Field) []byte {
-	if size := 4 + len(f.Key) + len(f.Value); size < 0x80 {
-		dst = append(append(dst, tag, byte(size), tagKey, byte(len(f.Key))), f.Key...)
-		return append(append(dst, tagValue, byte(len(f.Value))), f.Value...)
-	}
 	dst = protowire.AppendVarint(append(dst, tag), uint64(pairSize(f)))
 	dst = protowire.AppendString(append(dst, tagKey), f.Key)
 	return protowire.AppendString(append(dst, tagValue), f.Value)
