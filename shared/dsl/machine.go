@@ -17,13 +17,13 @@ type Output = fn.Output
 type Machine struct {
 	program *Program
 	env     *fn.Env
-	ops     []fn.Op
+	ops     []fn.Step
 	shown   string // the source as traces show it
 }
 
 // NewMachine makes a Machine. They are cheap: use one for each goroutine.
 func (p *Program) NewMachine() *Machine {
-	return &Machine{program: p, env: p.rule.NewEnv(), ops: append(slices.Clip(p.rule.Statements), sendToDefault)}
+	return &Machine{program: p, env: p.rule.NewEnv(), ops: append(slices.Clip(p.rule.Statements), fn.Step{Op: sendToDefault})}
 }
 
 // sendToDefault is the last step of every rule.
@@ -42,7 +42,7 @@ func (m *Machine) Run(ctx context.Context, e *event.Event) ([]Output, error) {
 	return m.run(ctx, e, m.ops)
 }
 
-func (m *Machine) run(ctx context.Context, e *event.Event, ops []fn.Op) (outputs []Output, err error) {
+func (m *Machine) run(ctx context.Context, e *event.Event, ops []fn.Step) (outputs []Output, err error) {
 	snapshot := m.program.snapshot.Load()
 	if snapshot == nil && len(m.program.rule.Sources) > 0 {
 		return nil, m.program.text.explain(fmt.Errorf("%w: the lookups are not loaded", ErrUnavailable))

@@ -55,15 +55,15 @@ func (m *Machine) Trace(ctx context.Context, e *event.Event) ([]Step, []Output, 
 	ops := slices.Clone(m.ops)
 	for i, statement := range m.program.statements {
 		span := statement.Where()
-		ops[i] = func(env *fn.Env) error {
+		ops[i] = fn.Step{Op: func(env *fn.Env) error {
 			if len(steps) == MaxTraceSteps {
-				return m.ops[i](env)
+				return m.ops[i].Run(env)
 			}
 			step := Step{Line: m.program.text.line(span.Start), Statement: m.shown[span.Start:span.End]}
-			err := step.record(env, m.ops[i], m.program.text.secrets.known.Replace)
+			err := step.record(env, m.ops[i].Run, m.program.text.secrets.known.Replace)
 			steps = append(steps, step)
 			return err
-		}
+		}}
 	}
 	outputs, err := m.run(ctx, e, ops)
 	return steps, outputs, err

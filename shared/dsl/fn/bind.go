@@ -13,10 +13,11 @@ import (
 
 // Rule is a rule's statements as closures, and the resources that they read.
 type Rule struct {
-	Statements []Op
+	Statements []Step
 	Sources    []*Source
 	Warnings   []*syntax.Error
 	slots      []slot
+	locals     int
 }
 
 // Bind resolves every name and argument, folds constants and runs the
@@ -42,7 +43,7 @@ func Bind(statements []syntax.Node, families []Family, holdsSecret func(string) 
 	}
 	for _, node := range statements {
 		arg := b.argument(node)
-		if arg.op == nil && !arg.broken {
+		if arg.op.Op == nil && !arg.broken {
 			b.report(&syntax.Error{Span: node.Where(), Message: "this gives a value, and a statement must act on the event",
 				Hint: `keep the value with e_set("name", ...), or test it with e_if or e_keep`})
 		}
@@ -56,7 +57,6 @@ type binder struct {
 	constants   map[string]value.Value
 	signatures  map[*Func]signature
 	folding     *Env
-	locals      int
 	branches    int // how many calls around the current one may leave it out
 	holdsSecret func(string) bool
 	rule        Rule
@@ -94,13 +94,11 @@ func (b *binder) argument(node syntax.Node) *Arg {
 	return arg
 }
 
-func constantArg(v value.Value) *Arg {
-	return &Arg{constant: v, Eval: func(*Env) (value.Value, error) { return v, nil }}
-}
+func constantArg(v value.Value) *Arg { return &Arg{constant: v} }
 
 // failingArg raises err for each event that needs its value.
 func failingArg(err error) *Arg {
-	return &Arg{stage: perEvent, Eval: func(*Env) (value.Value, error) { return value.None, err }}
+	return &Arg{stage: perEvent, expr: func(*Env) (value.Value, error) { return value.None, err }}
 }
 
 var errNoValue = errors.New("this argument has no value")
@@ -192,7 +190,7 @@ func (b *binder) construct(c *Call, f *Func) (built *Arg) {
 	}
 	args := c.All()
 	for _, a := range args {
-		if a.op != nil && !a.opUsed {
+		if a.op.Op != nil && !a.opUsed {
 			c.Fail(a, errors.New("a value is needed here, and this is an operation"))
 		}
 		c.failed = c.failed || a.broken
@@ -213,13 +211,13 @@ func (b *binder) construct(c *Call, f *Func) (built *Arg) {
 func (b *binder) staged(c *Call, f *Func, expr Expr, op Op) *Arg {
 	args := c.All()
 	varies := slices.ContainsFunc(args, func(a *Arg) bool { return a.stage != constant && a.fault == nil })
+	computed := &Arg{stage: perEvent, expr: expr, call: c, field: c.field}
 	switch {
 	case op == nil && !f.Impure && !varies:
-		return b.fold(c.guard(expr))
+		return b.fold(computed)
 	case op == nil && !f.Impure && latestStage(args) == perReload:
-		guarded := c.guard(expr)
-		arg := slotArg(b.addSlot(args, func(env *Env) (any, error) { return guarded(env) }))
-		arg.call = c
+		arg := slotArg(b.addSlot(args, func(env *Env) (any, error) { return computed.Eval(env) }))
+		arg.origin = c
 		return arg
 	}
 	for _, a := range args {
@@ -228,17 +226,17 @@ func (b *binder) staged(c *Call, f *Func, expr Expr, op Op) *Arg {
 		}
 	}
 	if op == nil {
-		return &Arg{stage: perEvent, Eval: c.guard(expr)}
+		return computed
 	}
 	arg := failingArg(errNoValue)
-	arg.op = c.guardOp(op)
+	arg.op = Step{op, c}
 	return arg
 }
 
 // fold computes a constant now. Its error is kept for the events that need the
 // value, since a branch that is not taken must not raise.
-func (b *binder) fold(expr Expr) *Arg {
-	v, err := expr(b.folding)
+func (b *binder) fold(computed *Arg) *Arg {
+	v, err := computed.Eval(b.folding)
 	if err != nil {
 		arg := failingArg(err)
 		arg.fault = err

@@ -21,8 +21,12 @@ const (
 
 // Arg is one argument of a call, or the default that stands in for it.
 type Arg struct {
-	// Eval computes the argument. Call it only when the value is needed.
-	Eval Expr
+	// What Eval reads comes first, and side by side.
+	expr     Expr        // nil for a constant
+	field    string      // if not empty, a field whose text, where it exists, is what expr would give
+	call     *Call       // whose closure expr is, if any
+	constant value.Value // at stage constant
+
 	// Name is the parameter's name.
 	Name string
 
@@ -30,14 +34,32 @@ type Arg struct {
 	given     bool
 	stage     stage
 	secrecy   secrecy
-	constant  value.Value // at stage constant
-	fault     error       // of a constant that cannot be computed; it counts as perEvent, and raises when read
-	slot      int         // at stage perReload
-	op        Op          // set if the argument is a global function
+	fault     error // of a constant that cannot be computed; it counts as perEvent, and raises when read
+	slot      int   // at stage perReload
+	origin    *Call // at stage perReload, the call that fills the slot
+	op        Step  // set if the argument is a global function
 	opUsed    bool
-	call      *Call // at stage perReload, the call that computes it
 	unwrapped bool
 	broken    bool // its error is already reported
+}
+
+// Eval computes the argument. Call it only when the value is needed.
+//
+// It names the call in its errors, and holds it to the budget even if it reserves nothing.
+func (a *Arg) Eval(env *Env) (value.Value, error) {
+	if a.expr == nil {
+		return a.constant, nil
+	}
+	if a.field != "" {
+		if text, ok := env.Event.Get(a.field); ok && env.allows(text) {
+			return value.Text(text), nil
+		}
+	}
+	v, err := a.expr(env)
+	if a.call == nil || err == nil && env.allows(v.Raw()) {
+		return v, err
+	}
+	return value.None, a.call.failure(env, err)
 }
 
 // Given reports whether the rule passed this argument.
@@ -74,7 +96,8 @@ type Call struct {
 	span   syntax.Span
 	named  []*Arg // in the signature's order
 	rest   []*Arg
-	loaded *Arg // set by Load
+	loaded *Arg   // set by Load
+	field  string // set by Reads
 	failed bool
 	faults []string
 }
@@ -155,39 +178,51 @@ func (c *Call) WantText(args ...*Arg) *Arg {
 }
 
 // Operation gives an argument that must be a call of a global function.
-func (c *Call) Operation(a *Arg) Op {
+func (c *Call) Operation(a *Arg) Step {
 	a.opUsed = true
-	if a.op == nil {
+	if a.op.Op == nil {
 		c.Fail(a, errors.New("an operation is needed here, such as e_set(...) or DROP"))
 	}
 	return a.op
+}
+
+// Reads says that the call's value is the text of the field that key names,
+// whenever the event has it. If key is constant, the call then runs only for
+// events that lack the field.
+func (c *Call) Reads(key *Arg) {
+	if key.constant.IsText() {
+		c.field = key.constant.Raw()
+	}
 }
 
 // Unwrap gives the arguments of a, if a calls the named function on resources.
 // The caller then does that function's work in a better way, and a itself is
 // never computed.
 func (c *Call) Unwrap(a *Arg, function string) ([]*Arg, bool) {
-	if a.call == nil || a.call.name != function {
+	if a.origin == nil || a.origin.name != function {
 		return nil, false
 	}
 	a.unwrapped = true
-	return a.call.All(), true
+	return a.origin.All(), true
 }
 
-// Local gives each Machine a T of its own, zero at first, for buffers that one
-// call reuses from event to event.
-func Local[T any](c *Call) func(*Env) *T {
-	index := c.binder.locals
-	c.binder.locals++
-	return func(env *Env) *T {
-		if index >= len(env.locals) {
-			env.locals = append(env.locals, make([]any, index+1-len(env.locals))...)
-		}
-		local, ok := env.locals[index].(*T)
-		if !ok {
-			local = new(T)
-			env.locals[index] = local
-		}
-		return local
+// A Local gives each Machine a T of its own, zero at first, for buffers that
+// one call reuses from event to event.
+type Local[T any] struct{ index int }
+
+// NewLocal makes a Local for the call.
+func NewLocal[T any](c *Call) Local[T] {
+	c.binder.rule.locals++
+	c.binder.folding.locals = append(c.binder.folding.locals, nil)
+	return Local[T]{c.binder.rule.locals - 1}
+}
+
+// Get gives the T of env's Machine.
+func (l Local[T]) Get(env *Env) *T {
+	local, ok := env.locals[l.index].(*T)
+	if !ok {
+		local = new(T)
+		env.locals[l.index] = local
 	}
+	return local
 }

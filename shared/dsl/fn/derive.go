@@ -116,7 +116,7 @@ type cache[T any] struct {
 }
 
 func cached[T any](c *Call, build func([]value.Value) (T, error), args []*Arg) func(*Env) (T, error) {
-	local := Local[cache[T]](c)
+	local := NewLocal[cache[T]](c)
 	return func(env *Env) (built T, err error) {
 		values, err := env.Push(args)
 		if err != nil {
@@ -124,7 +124,7 @@ func cached[T any](c *Call, build func([]value.Value) (T, error), args []*Arg) f
 		}
 		defer env.Pop(values)
 
-		known := local(env)
+		known := local.Get(env)
 		known.key = known.key[:0]
 		cacheable := true
 		for i, v := range values {

@@ -39,12 +39,14 @@ type Env struct {
 
 	arena         event.Arena
 	stack         []value.Value
-	buffer, text  []byte
+	buffer        []byte
 	spent, budget int
 }
 
 // NewEnv makes the state for running r on one goroutine.
-func (r *Rule) NewEnv() *Env { return &Env{rule: r, budget: MaxEventBytes} }
+func (r *Rule) NewEnv() *Env {
+	return &Env{rule: r, locals: make([]any, r.locals), budget: MaxEventBytes}
+}
 
 // Begin forgets the last event, with its text and outputs, and starts on e.
 func (env *Env) Begin(ctx context.Context, snapshot *Snapshot, e *event.Event) {
@@ -77,6 +79,9 @@ func (env *Env) ReserveEach(count, size int) error {
 
 // Remaining gives what is left of the budget, for reading a stream of unknown size.
 func (env *Env) Remaining() int { return env.budget - env.spent }
+
+// allows reports whether the budget has held, and a result of this text is within it.
+func (env *Env) allows(text string) bool { return max(env.spent, len(text)) <= env.budget }
 
 func (env *Env) overBudget() error {
 	return fmt.Errorf("the result would pass the limit of %d MB of computed values", env.budget>>20)
@@ -111,18 +116,23 @@ func (env *Env) Text(v value.Value) string {
 	if v.IsText() {
 		return v.Raw()
 	}
-	if v.Size() > env.budget {
+	if _, small := v.Int64(); !small && v.Size() > env.budget {
 		env.spent = env.budget + 1 // which fails the call when it returns
 		return ""
 	}
-	env.text = value.AppendText(env.text[:0], v)
-	return env.Copy(env.text)
+	text := env.arena.Keep(value.AppendText(env.arena.Buffer(), v))
+	env.spent += len(text)
+	return text
 }
 
 // Push computes args in order. Hand the values to Pop when done with them.
 func (env *Env) Push(args []*Arg) ([]value.Value, error) {
 	base := len(env.stack)
 	for _, a := range args {
+		if a.expr == nil {
+			env.stack = append(env.stack, a.constant)
+			continue
+		}
 		v, err := a.Eval(env)
 		if err != nil {
 			env.stack = env.stack[:base]

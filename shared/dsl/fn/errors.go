@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"example.com/sluice/shared/dsl/syntax"
-	"example.com/sluice/shared/dsl/value"
 )
 
 // Error is the failure of one call. However deep the nesting, only the
@@ -40,30 +39,13 @@ func (e *hintedError) Unwrap() error { return e.error }
 // WithHint adds the next step to an error, for a compile error to show.
 func WithHint(err error, hint string) error { return &hintedError{err, hint} }
 
-// guard names the call in expr's errors, and holds it to the budget even if it
-// reserves nothing.
-func (c *Call) guard(expr Expr) Expr {
-	return func(env *Env) (value.Value, error) {
-		v, err := expr(env)
-		if err == nil {
-			if env.spent <= env.budget && len(v.Raw()) <= env.budget {
-				return v, nil
-			}
-			err = env.overBudget()
-		}
-		return value.None, c.blame(err)
+// failure is the error of a call that has failed with err, or else passed the budget.
+func (c *Call) failure(env *Env, err error) error {
+	if err == nil {
+		err = env.overBudget()
 	}
-}
-
-func (c *Call) guardOp(op Op) Op {
-	return func(env *Env) error {
-		err := op(env)
-		if err == nil {
-			if env.spent <= env.budget {
-				return nil
-			}
-			err = env.overBudget()
-		}
-		return c.blame(err)
+	if c == nil {
+		return err
 	}
+	return c.blame(err)
 }

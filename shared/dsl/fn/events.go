@@ -80,22 +80,45 @@ func (env *Env) Fork() (*event.Event, error) {
 // Forks gives the events that were split off and have not ended, oldest first.
 func (env *Env) Forks() []*event.Event { return env.forks }
 
-// Run runs ops in order. After a split, each part runs the remaining ops.
-func (env *Env) Run(ops []Op) error {
+// A Step is an Op, with the call that its errors name. One that is made outside
+// this package leaves the naming to the call around it.
+type Step struct {
+	Op   Op
+	call *Call
+}
+
+// Run runs the Op, and holds it to the budget even if it reserves nothing.
+func (s Step) Run(env *Env) error {
+	if err := s.Op(env); err != nil || env.spent > env.budget {
+		return s.call.failure(env, err)
+	}
+	return nil
+}
+
+// Run runs steps in order. After a split, each part runs the remaining steps.
+func (env *Env) Run(steps []Step) error {
 	first := len(env.forks)
-	for i, op := range ops {
-		if err := op(env); err != nil {
-			return err
+	for i, s := range steps {
+		if err := s.Op(env); err != nil || env.spent > env.budget { // Step.Run, without a call for each statement
+			return s.call.failure(env, err)
 		}
 		if env.Event == nil {
-			return env.runForks(first, ops[i+1:])
+			return env.runForks(first, steps[i+1:])
 		}
 	}
 	return nil
 }
 
-// runForks replaces the forks from first on with what ops make of them.
-func (env *Env) runForks(first int, ops []Op) error {
+// Sequence makes one Op of several steps.
+func Sequence(steps []Step) Op {
+	if len(steps) == 1 && steps[0].call == nil {
+		return steps[0].Op
+	}
+	return func(env *Env) error { return env.Run(steps) }
+}
+
+// runForks replaces the forks from first on with what steps make of them.
+func (env *Env) runForks(first int, steps []Step) error {
 	end := len(env.forks)
 	if first == end {
 		return nil
@@ -105,7 +128,7 @@ func (env *Env) runForks(first int, ops []Op) error {
 			return err
 		}
 		env.Event = env.forks[i]
-		if err := env.Run(ops); err != nil {
+		if err := env.Run(steps); err != nil {
 			return err
 		}
 		if env.Event != nil {

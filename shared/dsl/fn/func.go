@@ -83,9 +83,9 @@ func Pure(f func(env *Env, args []value.Value) (value.Value, error)) func(*Call)
 // Pure1 is Pure for a signature of one parameter.
 func Pure1(f func(env *Env, a value.Value) (value.Value, error)) func(*Call) Expr {
 	return func(c *Call) Expr {
-		first := c.All()[0].Eval
+		first := c.All()[0]
 		return func(env *Env) (value.Value, error) {
-			a, err := first(env)
+			a, err := first.Eval(env)
 			if err != nil {
 				return value.None, err
 			}
@@ -97,13 +97,13 @@ func Pure1(f func(env *Env, a value.Value) (value.Value, error)) func(*Call) Exp
 // Pure2 is Pure for a signature of two parameters.
 func Pure2(f func(env *Env, a, b value.Value) (value.Value, error)) func(*Call) Expr {
 	return func(c *Call) Expr {
-		first, second := c.All()[0].Eval, c.All()[1].Eval
+		first, second := c.All()[0], c.All()[1]
 		return func(env *Env) (value.Value, error) {
-			a, err := first(env)
+			a, err := first.Eval(env)
 			if err != nil {
 				return value.None, err
 			}
-			b, err := second(env)
+			b, err := second.Eval(env)
 			if err != nil {
 				return value.None, err
 			}

@@ -23,7 +23,7 @@ func (b *binder) secrecyOf(result *Arg, args []*Arg) secrecy {
 	v, known := result.Constant()
 	fromSecret := slices.ContainsFunc(args, func(a *Arg) bool { return a.secrecy != public })
 	switch {
-	case result.op != nil, known && (v.IsNone() || v.Kind() == value.KindBool):
+	case result.op.Op != nil, known && (v.IsNone() || v.Kind() == value.KindBool):
 		return public
 	case fromSecret:
 		return disguisesSecret

@@ -52,7 +52,7 @@ func (c *Call) Load(source Source) Expr {
 		rule.slots = append(rule.slots, slot{sources: []*Source{&source}})
 	}
 	c.loaded = slotArg(rule.Sources[index].slot)
-	return c.loaded.Eval
+	return c.loaded.expr
 }
 
 // slot is a source's value, or something computed from sources alone.
@@ -91,7 +91,7 @@ func (b *binder) addSlot(args []*Arg, compute func(*Env) (any, error)) int {
 func (b *binder) require(slot int) { b.rule.slots[slot].required = true }
 
 func slotArg(slot int) *Arg {
-	return &Arg{stage: perReload, slot: slot, Eval: func(env *Env) (value.Value, error) {
+	return &Arg{stage: perReload, slot: slot, expr: func(env *Env) (value.Value, error) {
 		held, err := env.slot(slot)
 		v, _ := held.(value.Value)
 		return v, err
@@ -121,7 +121,8 @@ func (r *Rule) Reload(ctx context.Context, old *Snapshot, changed map[*Source]va
 	for source, v := range changed {
 		next.slots[source.slot] = slotState{filled: true, value: v}
 	}
-	env := &Env{ctx: ctx, rule: r, snapshot: next, budget: maxReloadBytes}
+	env := r.NewEnv()
+	env.ctx, env.snapshot, env.budget = ctx, next, maxReloadBytes
 	for i, s := range r.slots {
 		waiting := slices.ContainsFunc(s.sources, func(source *Source) bool { return !next.slots[source.slot].filled })
 		if !s.required || waiting {

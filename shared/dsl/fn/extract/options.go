@@ -30,13 +30,13 @@ type work struct {
 func extracting(build func(*options) extractor) func(*fn.Call) fn.Op {
 	return func(c *fn.Call) fn.Op {
 		sources := fn.Option(c, "key", fn.AsFields)
-		configured, local := configure(c, c.All()[1:], build), fn.Local[work](c)
+		configured, local := configure(c, c.All()[1:], build), fn.NewLocal[work](c)
 		return func(env *fn.Env) error {
 			keys, err := sources.Get(env)
 			if err != nil {
 				return err
 			}
-			w := local(env)
+			w := local.Get(env)
 			w.Env = env
 			for _, key := range keys {
 				text, found := env.Event.Get(key)

@@ -48,7 +48,7 @@ type splitter struct {
 }
 
 func splitOp(c *fn.Call) fn.Op {
-	source, local := c.WantText(c.Arg("key")), fn.Local[[]string](c)
+	source, local := c.WantText(c.Arg("key")), fn.NewLocal[[]string](c)
 	configured := configure(c, c.All()[1:], func(o *options) *splitter {
 		s := &splitter{o.dialect(","), optional(o, "jmes", structured.AsJMESPath), o.text("output")}
 		s.dialect.skipSpace, s.dialect.wholeText = o.flag("lstrip"), true
@@ -67,7 +67,7 @@ func splitOp(c *fn.Call) fn.Op {
 		if err != nil {
 			return err
 		}
-		items := local(env)
+		items := local.Get(env)
 		if *items, err = s.items(env, (*items)[:0], text); err != nil {
 			return err
 		}
@@ -128,7 +128,7 @@ func asDialect(name string, v value.Value) (dialect, error) {
 }
 
 func zipExpr(c *fn.Call) fn.Expr {
-	sources, local := c.All()[:2], fn.Local[[2][]string](c)
+	sources, local := c.All()[:2], fn.NewLocal[[2][]string](c)
 	configured := configure(c, c.All()[2:], func(o *options) *zipper {
 		z := &zipper{"#", o.dialect(","), [2]dialect{read(o, "lparse", asDialect), read(o, "rparse", asDialect)}}
 		if joiner := o.value("combine_sep"); !joiner.IsNone() {
@@ -141,7 +141,7 @@ func zipExpr(c *fn.Call) fn.Expr {
 		if err != nil {
 			return value.None, err
 		}
-		items := local(env)
+		items := local.Get(env)
 		for i, source := range sources {
 			v, err := source.Eval(env)
 			if err == nil && v.IsNone() {

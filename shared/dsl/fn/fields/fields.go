@@ -75,8 +75,8 @@ func Family() fn.Family {
 }
 
 func fieldValue(c *fn.Call) fn.Expr {
-	keys, fallback := append(c.Args("key"), c.Rest()...), c.Arg("default").Eval
-	c.WantText(keys...)
+	keys, fallback := append(c.Args("key"), c.Rest()...), c.Arg("default")
+	c.Reads(c.WantText(keys...))
 	return func(env *fn.Env) (value.Value, error) {
 		for _, key := range keys {
 			name, err := key.Text(env)
@@ -87,7 +87,7 @@ func fieldValue(c *fn.Call) fn.Expr {
 				return value.Text(text), nil
 			}
 		}
-		return fallback(env)
+		return fallback.Eval(env)
 	}
 }
 
@@ -107,6 +107,11 @@ func set(c *fn.Call) fn.Op {
 		args = append(args, c.WantText(pair[0]), pair[1])
 	}
 	modeOf := c.Mode()
+	if mode, ok := modeOf.Constant(); ok && len(args) == 2 {
+		if key, ok := args[0].Constant(); ok {
+			return setOne(mode, key.Raw(), args[1])
+		}
+	}
 	return func(env *fn.Env) error {
 		mode, err := modeOf.Get(env)
 		if err != nil {
@@ -117,20 +122,35 @@ func set(c *fn.Call) fn.Op {
 			return err
 		}
 		for i := 0; i < len(values) && err == nil; i += 2 {
-			err = setField(env, mode, values[i], values[i+1])
+			var key string
+			if key, err = fn.AsText("key", values[i]); err == nil {
+				err = setField(env, mode, key, values[i+1])
+			}
 		}
 		env.Pop(values)
 		return err
 	}
 }
 
-func setField(env *fn.Env, mode fn.Mode, key, v value.Value) error {
-	if !key.IsText() {
-		return fn.WrongType("key", "text", key)
+// setOne is the usual e_set: one field, which the rule names.
+func setOne(mode fn.Mode, key string, arg *fn.Arg) fn.Op {
+	return func(env *fn.Env) error {
+		v, err := arg.Eval(env)
+		if err != nil {
+			return err
+		}
+		return setField(env, mode, key, v)
 	}
-	if v.Kind() == value.KindOpaque {
+}
+
+func setField(env *fn.Env, mode fn.Mode, key string, v value.Value) error {
+	switch {
+	case v.IsText():
+		env.Write(mode, key, v.Raw())
+	case v.Kind() == value.KindOpaque:
 		return fn.WrongType("value", "something that a field can hold", v)
+	default:
+		env.WriteValue(mode, key, v)
 	}
-	env.WriteValue(mode, key.Raw(), v)
 	return nil
 }

@@ -43,6 +43,7 @@ func newNamePattern(param string, v value.Value, isRegex bool) (namePattern, err
 type nameMatcher struct {
 	patterns []namePattern
 	anyRegex bool
+	settled  bool // the patterns are the same for every event
 	answers  map[string]bool
 	matcher  pyre.Matcher
 	err      error
@@ -58,17 +59,19 @@ func (m *nameMatcher) use(env *fn.Env, patterns []*fn.Derived[namePattern]) erro
 	if m.patterns == nil {
 		m.patterns, m.answers = make([]namePattern, len(patterns)), map[string]bool{}
 	}
-	m.err, m.anyRegex = nil, false
+	m.err, m.anyRegex, m.settled = nil, false, true
 	for i, derived := range patterns {
 		pattern, err := derived.Get(env)
 		if err != nil {
+			m.settled = false
 			return err
 		}
 		if pattern != m.patterns[i] {
 			m.patterns[i] = pattern
 			clear(m.answers)
 		}
-		m.anyRegex = m.anyRegex || pattern.re != nil
+		_, constant := derived.Constant()
+		m.anyRegex, m.settled = m.anyRegex || pattern.re != nil, m.settled && constant
 	}
 	return nil
 }
@@ -100,9 +103,12 @@ func (m *nameMatcher) matches(name string) bool {
 
 // matcherOf gives the way to get a matcher for patterns, ready for the current event.
 func matcherOf(c *fn.Call, patterns ...*fn.Derived[namePattern]) func(*fn.Env) (*nameMatcher, error) {
-	local := fn.Local[nameMatcher](c)
+	local := fn.NewLocal[nameMatcher](c)
 	return func(env *fn.Env) (*nameMatcher, error) {
-		m := local(env)
+		m := local.Get(env)
+		if m.err = nil; m.settled {
+			return m, nil
+		}
 		return m, m.use(env, patterns)
 	}
 }
@@ -132,10 +138,10 @@ func dropFields(matching bool) func(*fn.Call) fn.Op {
 }
 
 func rename(c *fn.Call) fn.Op {
-	var steps []fn.Op
+	var steps []fn.Step
 	for _, pair := range c.Pairs("key", "new") {
 		matcher, target := matcherOf(c, patternOf(c, pair[0], c.Arg("regex"))), c.WantText(pair[1])
-		steps = append(steps, func(env *fn.Env) error {
+		steps = append(steps, fn.Step{Op: func(env *fn.Env) error {
 			m, err := matcher(env)
 			if err != nil {
 				return err
@@ -149,9 +155,9 @@ func rename(c *fn.Call) fn.Op {
 				env.Event.RenameAt(i, name)
 			}
 			return err
-		})
+		}})
 	}
-	return func(env *fn.Env) error { return env.Run(steps) }
+	return fn.Sequence(steps)
 }
 
 // first finds the first field that m's one pattern matches, or gives -1.

@@ -13,11 +13,11 @@ func Family() fn.Family {
 			Examples: []fn.Example{{Code: `e_if(v("status") == "500", e_set("level", "error"))`,
 				Input: `{"status": "500"}`, Want: `{"status": "500", "level": "error"}`}},
 			Op: func(c *fn.Call) fn.Op {
-				var steps []fn.Op
+				var steps []fn.Step
 				for _, pair := range c.Pairs("condition", "operation") {
-					steps = append(steps, choose([]branch{{pair[0], c.Operation(pair[1])}}, nil))
+					steps = append(steps, fn.Step{Op: choose([]branch{{pair[0], c.Operation(pair[1])}}, fn.Step{})})
 				}
-				return sequence(steps)
+				return fn.Sequence(steps)
 			},
 		},
 		{
@@ -45,11 +45,11 @@ func Family() fn.Family {
 			Examples: []fn.Example{{Code: `e_if(e_has("token"), e_compose(e_drop_fields("token"), e_set("signed_in", True)))`,
 				Input: `{"token": "t1"}`, Want: `{"signed_in": "true"}`}},
 			Op: func(c *fn.Call) fn.Op {
-				var steps []fn.Op
+				var steps []fn.Step
 				for _, arg := range c.All() {
 					steps = append(steps, c.Operation(arg))
 				}
-				return sequence(steps)
+				return fn.Sequence(steps)
 			},
 		},
 		{
@@ -69,11 +69,11 @@ func Family() fn.Family {
 
 type branch struct {
 	condition *fn.Arg
-	operation fn.Op
+	operation fn.Step
 }
 
-// choose runs the first branch that holds, or else otherwise, which may be nil.
-func choose(branches []branch, otherwise fn.Op) fn.Op {
+// choose runs the first branch that holds, or else otherwise, which may be zero.
+func choose(branches []branch, otherwise fn.Step) fn.Op {
 	return func(env *fn.Env) error {
 		for _, b := range branches {
 			holds, err := b.condition.Truth(env)
@@ -81,13 +81,13 @@ func choose(branches []branch, otherwise fn.Op) fn.Op {
 				return err
 			}
 			if holds {
-				return b.operation(env)
+				return b.operation.Run(env)
 			}
 		}
-		if otherwise == nil {
+		if otherwise.Op == nil {
 			return nil
 		}
-		return otherwise(env)
+		return otherwise.Run(env)
 	}
 }
 
@@ -97,16 +97,9 @@ func switchOp(c *fn.Call) fn.Op {
 		branches = append(branches, branch{pair[0], c.Operation(pair[1])})
 	}
 	if v, ok := c.Arg("default").Constant(); ok && v.IsNone() {
-		return choose(branches, nil)
+		return choose(branches, fn.Step{})
 	}
 	return choose(branches, c.Operation(c.Arg("default")))
-}
-
-func sequence(steps []fn.Op) fn.Op {
-	if len(steps) == 1 {
-		return steps[0]
-	}
-	return func(env *fn.Env) error { return env.Run(steps) }
 }
 
 func dropWhen(truth bool) func(*fn.Call) fn.Op {

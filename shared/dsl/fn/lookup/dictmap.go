@@ -24,7 +24,7 @@ func dictMapOp(c *fn.Call) fn.Op {
 		data = fn.Derive1(c, newMapDictionary, c.Arg("data"))
 	}
 	fieldsOf, outputsOf, modeOf := fn.Option(c, "field", fn.AsFields), fn.Option(c, "output_field", fn.AsFields), c.Mode()
-	caseInsensitive, missing, local := c.Arg("case_insensitive"), c.Arg("missing"), fn.Local[finder](c)
+	caseInsensitive, missing, local := c.Arg("case_insensitive"), c.Arg("missing"), fn.NewLocal[finder](c)
 
 	return func(env *fn.Env) error {
 		dict, dictErr := data.Get(env)
@@ -41,9 +41,9 @@ func dictMapOp(c *fn.Call) fn.Op {
 			if !ok {
 				continue
 			}
-			v, found := dict.find(env, local(env), key, fold)
+			v, found := dict.find(env, local.Get(env), key, fold)
 			if !found {
-				v, found = dict.find(env, local(env), wildcard, false)
+				v, found = dict.find(env, local.Get(env), wildcard, false)
 			}
 			present, hit = true, hit || found
 			writeAll(env, mode, outputs, v)

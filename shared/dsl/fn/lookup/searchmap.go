@@ -85,7 +85,7 @@ func newTableSearchMap(args []value.Value) (*searchMap, error) {
 
 func searchOp(c *fn.Call, derived *fn.Derived[*searchMap], writeMissing func(*fn.Env, fn.Mode, []string) error) fn.Op {
 	multiMatch, multiJoin := c.Arg("multi_match"), c.WantText(c.Arg("multi_join"))
-	modeOf, local := c.Mode(), fn.Local[[][]value.Value](c)
+	modeOf, local := c.Mode(), fn.NewLocal[[][]value.Value](c)
 	return func(env *fn.Env) error {
 		m, mapErr := derived.Get(env)
 		mode, modeErr := modeOf.Get(env)
@@ -94,7 +94,7 @@ func searchOp(c *fn.Call, derived *fn.Derived[*searchMap], writeMissing func(*fn
 		if err := cmp.Or(mapErr, modeErr, allErr, separatorErr); err != nil {
 			return err
 		}
-		hits := local(env)
+		hits := local.Get(env)
 		if err := m.match(env, all, hits); err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func tableMapOp(c *fn.Call) fn.Op {
 	fn.Option(c, "field", asKeyFields)
 	outputs := outputsOf(c)
 	derived := fn.Derive(c, newTableMap, c.Args("data", "field", "output_fields")...)
-	modeOf, local := c.Mode(), fn.Local[finder](c)
+	modeOf, local := c.Mode(), fn.NewLocal[finder](c)
 	return func(env *fn.Env) error {
 		m, err := derived.Get(env)
 		if err != nil {
@@ -43,7 +43,7 @@ func tableMapOp(c *fn.Call) fn.Op {
 		if err != nil {
 			return err
 		}
-		f := local(env)
+		f := local.Get(env)
 		f.cells = f.cells[:0]
 		for _, name := range m.keyFields {
 			text, ok := env.Event.Get(name)

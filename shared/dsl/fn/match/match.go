@@ -79,14 +79,14 @@ func matchUntil(decisive bool) func(*fn.Call) fn.Expr {
 			}
 			return pyre.Anywhere, nil
 		}, c.Arg("full"))
-		matcher := fn.Local[pyre.Matcher](c)
+		matcher := fn.NewLocal[pyre.Matcher](c)
 		return func(env *fn.Env) (value.Value, error) {
 			anchor, err := full.Get(env)
 			if err != nil {
 				return value.None, err
 			}
 			for _, test := range tests {
-				if holds, err := test.holds(env, matcher(env), anchor); holds == decisive || err != nil {
+				if holds, err := test.holds(env, matcher.Get(env), anchor); holds == decisive || err != nil {
 					return value.Bool(holds), err
 				}
 			}

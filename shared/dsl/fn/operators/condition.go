@@ -56,16 +56,16 @@ func conditionFuncs() []fn.Func {
 }
 
 func choose(c *fn.Call) fn.Expr {
-	condition, then, otherwise := c.Arg("condition"), c.Arg("value1").Eval, c.Arg("value2").Eval
+	condition, then, otherwise := c.Arg("condition"), c.Arg("value1"), c.Arg("value2")
 	return func(env *fn.Env) (value.Value, error) {
 		holds, err := condition.Truth(env)
 		if err != nil {
 			return value.None, err
 		}
 		if holds {
-			return then(env)
+			return then.Eval(env)
 		}
-		return otherwise(env)
+		return otherwise.Eval(env)
 	}
 }
 

@@ -60,7 +60,7 @@ type route struct {
 	target  *fn.Derived[int]
 	args    []*fn.Arg
 	effects []effect
-	output  func(*fn.Env) *fn.Output
+	output  fn.Local[fn.Output]
 }
 
 type effect func(env *fn.Env, output *fn.Output, v value.Value) error
@@ -68,7 +68,7 @@ type effect func(env *fn.Env, output *fn.Output, v value.Value) error
 func newRoute(c *fn.Call, targets []string) *route {
 	r := &route{
 		target: fn.Derive1(c, func(name value.Value) (int, error) { return findTarget(targets, name) }, c.Arg("name")),
-		output: fn.Local[fn.Output](c),
+		output: fn.NewLocal[fn.Output](c),
 	}
 	add := func(name string, check func(value.Value) error, apply effect) {
 		arg := c.Arg(name)
@@ -117,7 +117,7 @@ func (r *route) send(env *fn.Env, e *event.Event) error {
 		return err
 	}
 	defer env.Pop(values)
-	output := r.output(env)
+	output := r.output.Get(env)
 	*output = fn.Output{Event: e, Target: target}
 	for i, v := range values {
 		if err := r.effects[i](env, output, v); err != nil {

@@ -37,11 +37,11 @@ func searching(run func(search) (value.Value, error), others ...string) func(*fn
 // A body computes the arguments that change with each event.
 type body struct {
 	args    []*fn.Arg
-	matcher func(*fn.Env) *pyre.Matcher
+	matcher fn.Local[pyre.Matcher]
 }
 
 func newBody(c *fn.Call, others []string) body {
-	return body{c.Args(append([]string{"value"}, others...)...), fn.Local[pyre.Matcher](c)}
+	return body{c.Args(append([]string{"value"}, others...)...), fn.NewLocal[pyre.Matcher](c)}
 }
 
 func (b body) call(env *fn.Env, re *pyre.Regexp, run func(search) (value.Value, error)) (value.Value, error) {
@@ -54,7 +54,7 @@ func (b body) call(env *fn.Env, re *pyre.Regexp, run func(search) (value.Value, 
 	if err != nil {
 		return value.None, err
 	}
-	return run(search{b.matcher(env), env, re, text, args[1:]})
+	return run(search{b.matcher.Get(env), env, re, text, args[1:]})
 }
 
 // each calls visit for the first limit matches.

@@ -16,9 +16,9 @@ func With[T any](
 ) func(*fn.Call) fn.Expr {
 	return func(c *fn.Call) fn.Expr {
 		args := c.All()
-		subject, settings := args[0].Eval, fn.DeriveSettings(c, prepare, args[1:]...)
+		subject, settings := args[0], fn.DeriveSettings(c, prepare, args[1:]...)
 		return func(env *fn.Env) (value.Value, error) {
-			v, err := subject(env)
+			v, err := subject.Eval(env)
 			if err != nil {
 				return value.None, err
 			}
