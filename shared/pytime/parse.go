@@ -43,15 +43,15 @@ func DependsOnToday(text string) bool {
 // readISO is a short cut for the commonest form, 2019-06-02 18:41:26, perhaps with a T and a fraction.
 func readISO(s string) (r reading, rest string, ok bool) {
 	const form = "0000-00-00 00:00:00"
-	if len(s) < len(form) {
+	if len(s) < len(form) || s[4] != '-' || s[7] != '-' || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':' {
 		return r, "", false
 	}
-	for i := range len(form) {
-		if s[i] != form[i] && (form[i] != '0' || !isDigit(s[i])) && (form[i] != ' ' || s[i] != 'T') {
-			return r, "", false
-		}
+	century := twoDigits(s)
+	r = reading{twoDigits(s[2:]), twoDigits(s[5:]), twoDigits(s[8:]), twoDigits(s[11:]), twoDigits(s[14:]), twoDigits(s[17:]), 0}
+	if century|r.year|r.month|r.day|r.hour|r.minute|r.second < 0 {
+		return r, "", false
 	}
-	r = reading{atoi(s[:4]), atoi(s[5:7]), atoi(s[8:10]), atoi(s[11:13]), atoi(s[14:16]), atoi(s[17:19]), 0}
+	r.year += 100 * century
 	if rest = s[len(form):]; len(rest) > 1 && rest[0] == '.' && isDigit(rest[1]) {
 		end := 1 + countDigits(rest[1:])
 		r.micro, rest = microseconds(rest[1:end]), rest[end:]

@@ -19,7 +19,11 @@ type step struct {
 	directive byte // 0 for a literal, ' ' for white space
 	literal   string
 	number    numberRule
+	// yields is set if the next step may need some of this one's digits.
+	yields bool
 }
+
+func (s step) mayStartWithDigit() bool { return s.number.most > 0 || countDigits(s.literal) > 0 }
 
 // numberRule bounds the digits and the value of a numeric directive.
 type numberRule struct{ fewest, most, low, high int }
@@ -96,6 +100,9 @@ func NewLayout(format string) (*Layout, error) {
 	if seen.has('G') != seen.has('V') || seen.has('G') && !seen.hasAny("aAwu") {
 		return nil, errors.New("an ISO week date needs all of %G, %V and a weekday such as %u")
 	}
+	for i := 1; i < len(steps); i++ {
+		steps[i-1].yields = steps[i].mayStartWithDigit()
+	}
 	return &Layout{steps}, nil
 }
 
@@ -153,11 +160,23 @@ func (l *Layout) Parse(text string) (Time, error) {
 // no directive occurs twice, which bounds the search.
 func (f *found) match(steps []step, text string) (rest string, ok bool) {
 	for i := range steps {
-		s := &steps[i]
-		if s.number.most > 0 {
-			return f.matchNumber(s, steps[i+1:], text)
+		s, size := &steps[i], 0
+		switch {
+		case len(s.literal) == 1 && text != "" && text[0] == s.literal[0]:
+			size = 1
+		case s.number.most == 0:
+			size = f.matchWord(s, text)
+		default:
+			if s.directive == 'd' {
+				text = strings.TrimPrefix(text, " ")
+			}
+			size = f.matchNumber(s, text, s.number.most)
+			for ; s.yields && size > 0; size = f.matchNumber(s, text, size-1) {
+				if rest, ok := f.match(steps[i+1:], text[size:]); ok {
+					return rest, true
+				}
+			}
 		}
-		size := f.matchWord(s, text)
 		if size == 0 {
 			return "", false
 		}
@@ -166,24 +185,22 @@ func (f *found) match(steps []step, text string) (rest string, ok bool) {
 	return text, true
 }
 
-func (f *found) matchNumber(s *step, later []step, text string) (rest string, ok bool) {
-	if s.directive == 'd' {
-		text = strings.TrimPrefix(text, " ")
+// matchNumber takes the longest number in range that has at most so many digits, and gives its size or 0.
+func (f *found) matchNumber(s *step, text string, most int) (size int) {
+	n := 0
+	for most = min(most, len(text)); size < most && isDigit(text[size]); size++ {
+		n = n*10 + int(text[size]-'0')
 	}
-	for size := countDigits(text[:min(len(text), s.number.most)]); size >= s.number.fewest; size-- {
-		n := atoi(text[:size])
-		if n < s.number.low || n > s.number.high {
-			continue
-		}
-		if s.directive == 'f' {
-			n = microseconds(text[:size])
-		}
-		f.put(s.directive, n)
-		if rest, ok := f.match(later, text[size:]); ok {
-			return rest, true
+	for ; size >= s.number.fewest; size, n = size-1, n/10 {
+		if s.number.low <= n && n <= s.number.high {
+			if s.directive == 'f' {
+				n = microseconds(text[:size])
+			}
+			f.put(s.directive, n)
+			return size
 		}
 	}
-	return "", false
+	return 0
 }
 
 // matchWord gives the number of bytes that a step other than a number takes, or 0.
@@ -216,6 +233,9 @@ func (f *found) matchWord(s *step, text string) (size int) {
 
 func matchName(text string, names []string, short bool) (index, size int) {
 	for i, name := range names {
+		if text == "" || text[0]|0x20 != name[0]|0x20 {
+			continue
+		}
 		if short {
 			name = name[:3]
 		}
@@ -231,19 +251,17 @@ func matchOffset(text string) (offset, size int) {
 	if strings.HasPrefix(text, "Z") {
 		return 0, 1
 	}
-	if len(text) < 5 || text[0] != '+' && text[0] != '-' || countDigits(text[1:3]) < 2 {
+	if len(text) < 5 || text[0] != '+' && text[0] != '-' || twoDigits(text[1:]) < 0 {
 		return 0, 0
 	}
-	offset, rest, colon := 3600*atoi(text[1:3]), text[3:], ""
-	if rest[0] == ':' {
-		colon = ":"
-	}
+	offset, rest, colon := 3600*twoDigits(text[1:]), text[3:], text[3] == ':'
 	for _, unit := range [...]int{60, 1} {
-		part, ok := strings.CutPrefix(rest, colon)
-		if !ok || countDigits(part) < 2 || part[0] > '5' {
+		part, hasColon := strings.CutPrefix(rest, ":")
+		n := twoDigits(part)
+		if hasColon != colon || n < 0 || n > 59 {
 			break
 		}
-		offset, rest = offset+unit*atoi(part[:2]), part[2:]
+		offset, rest = offset+unit*n, part[2:]
 		size = len(text) - len(rest)
 	}
 	if text[0] == '-' {

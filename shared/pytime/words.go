@@ -49,6 +49,14 @@ func countDigits(text string) int {
 	return n
 }
 
+// twoDigits reads the first two bytes of text, and is negative unless they are digits.
+func twoDigits(text string) int {
+	if len(text) < 2 || !isDigit(text[0]) || !isDigit(text[1]) {
+		return -1
+	}
+	return int(text[0]-'0')*10 + int(text[1]-'0')
+}
+
 // atoi reads digits. Too many give a number that is out of range for every part of a date.
 func atoi(digits string) int {
 	n := 0

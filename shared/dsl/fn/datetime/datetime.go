@@ -137,6 +137,11 @@ func isDecimal(text string) bool {
 }
 
 func fromNumber(v value.Value, zone *time.Location) (pytime.Time, error) {
+	if seconds, whole := v.Int64(); whole {
+		if t, err := pytime.FromUnix(seconds, 0, zone); err == nil {
+			return t, nil
+		}
+	}
 	f, err := operand.Float("a timestamp", v)
 	if err != nil {
 		return pytime.Time{}, err
