@@ -53,3 +53,39 @@ func TestConstantsChangeNoResult(t *testing.T) {
 		}
 	}
 }
+
+func randomJSON(random *rand.Rand, depth int) string {
+	scalars := []string{`null`, `true`, `1`, `1.50`, `-0`, `NaN`, `"x,y"`, `"[1]"`, `"\u65e5\n"`, `""`, `[]`, `{}`}
+	if depth == 0 || random.IntN(5) == 0 {
+		return scalars[random.IntN(len(scalars))]
+	}
+	isObject, members := random.IntN(3) > 0, make([]string, 1+random.IntN(3))
+	for i := range members {
+		if members[i] = randomJSON(random, depth-1); isObject {
+			members[i] = fmt.Sprintf(`"%c": %s`, 'a'+random.IntN(2), members[i])
+		}
+	}
+	if isObject {
+		return "{" + strings.Join(members, ",") + "}"
+	}
+	return "[ " + strings.Join(members, " ,") + "]"
+}
+
+// A plain path is followed in the text. Inside not_null() it is followed in built values.
+func TestPathsInTextMatchBuiltValues(t *testing.T) {
+	rules := []string{`e_split("j", jmes="%s", output="item")`}
+	paths := []string{"a", "a.b", "@", "a[*]", "[*]", "b.a[*]", "a[*].b", "a[]", "a[0]"}
+	for seed := range uint64(1500) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		rule, path, text := rules[random.IntN(len(rules))], paths[random.IntN(len(paths))], randomJSON(random, 3)
+		if seed%20 == 0 {
+			text = text[:random.IntN(len(text))]
+		}
+		input := fmt.Sprintf(`{"j": %q}`, text)
+		got, err := dsltest.Run(t, fmt.Sprintf(rule, path), input)
+		want, wantErr := dsltest.Run(t, fmt.Sprintf(rule, "not_null("+path+")"), input)
+		if got != want || err != nil || wantErr != nil {
+			t.Fatalf("%s with %s on %s gives\n%s, %v\nnot\n%s, %v", rule, path, text, got, err, want, wantErr)
+		}
+	}
+}

@@ -93,6 +93,23 @@ func (e *Expression) SearchJSON(text string) (value.Value, error) {
 	return run(e.rest, part)
 }
 
+// SearchArray is SearchJSON for a caller that reads arrays itself: one that
+// stands in text as it is may come back as that part of the text, unbuilt.
+func (e *Expression) SearchArray(text string) (value.Value, error) {
+	everyItem := e.rest.kind == projectionNode && e.rest.left.kind == currentNode && e.rest.right.kind == currentNode
+	if e.rest.kind != currentNode && (!everyItem || len(text) > MaxWork/(2*itemWork)) {
+		return e.SearchJSON(text)
+	}
+	part, err := value.FindJSON(text, e.path...)
+	switch {
+	case err != nil || part == "":
+		return value.None, err
+	case part[0] == '[' && (!everyItem || !strings.Contains(part, "null")): // [*] leaves nulls out
+		return value.Text(part), nil
+	}
+	return (&Expression{rest: e.rest}).SearchJSON(part)
+}
+
 // Search gives the expression's value for data, which is None if nothing is found.
 func (e *Expression) Search(data value.Value) (value.Value, error) { return run(e.root, data) }
 

@@ -55,17 +55,33 @@ func (r *JSONReader) NextKey(first bool) (key string, more bool, err error) {
 
 // SelectJSON checks all of text, but builds only the value that a path of keys leads to.
 func SelectJSON(text string, path ...string) (v Value, found bool, err error) {
+	return selectJSON(text, path, true)
+}
+
+// FindJSON is SelectJSON that builds nothing, and gives the value's own part of text, or "".
+func FindJSON(text string, path ...string) (string, error) {
+	part, _, err := selectJSON(text, path, false)
+	return part.Raw(), err
+}
+
+func selectJSON(text string, path []string, build bool) (v Value, found bool, err error) {
 	r := NewJSONReader(text)
-	if v, found, err = r.descend(path); err == nil {
+	if v, found, err = r.descend(path, build); err == nil {
 		err = r.End()
 	}
 	return v, found, err
 }
 
-func (r *JSONReader) descend(path []string) (v Value, found bool, err error) {
-	if len(path) == 0 {
+func (r *JSONReader) descend(path []string, build bool) (v Value, found bool, err error) {
+	if len(path) == 0 && build {
 		v, err = r.Value()
 		return v, true, err
+	}
+	if len(path) == 0 {
+		r.Peek()
+		start := r.pos
+		err = r.Skip()
+		return Text(r.text[start:r.pos]), true, err
 	}
 	if r.Peek() != '{' {
 		return None, false, r.Skip()
@@ -76,7 +92,7 @@ func (r *JSONReader) descend(path []string) (v Value, found bool, err error) {
 		case !more:
 			return v, found, keyErr
 		case key == path[0]:
-			v, found, err = r.descend(path[1:])
+			v, found, err = r.descend(path[1:], build)
 		default:
 			err = r.Skip()
 		}

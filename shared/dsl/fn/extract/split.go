@@ -79,7 +79,7 @@ func (s *splitter) items(env *fn.Env, items []string, text string) ([]string, er
 	if s.jmes == nil {
 		return appendItems(env, items, value.Text(text), &s.dialect)
 	}
-	selected, err := s.jmes.SearchJSON(text)
+	selected, err := s.jmes.SearchArray(text)
 	switch {
 	case err != nil && !jmespath.IsDataError(err):
 		return nil, err
