@@ -3,10 +3,13 @@ package main
 import (
 	"cmp"
 	"crypto/md5"
+	"crypto/sha1"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/netip"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -157,5 +160,78 @@ func longByHand() handRule {
 			"https", strconv.FormatBool(strings.HasPrefix(link, "https:")), "label", fmt.Sprintf("%s-%s", region, category),
 			"channel", strings.ToUpper(channel), "batch", either(pieces > 5, "bulk", "single"),
 			"private", strconv.FormatBool(private.Contains(address)), "ip", strings.ReplaceAll(ip, ".", "_"), "source", "商城")
+	}
+}
+
+func accessByHand() handRule {
+	texts := map[string]string{"200": "OK", "302": "Found", "404": "Not Found", "502": "Bad Gateway"}
+	levels := map[byte]string{'5': "error", '4': "warn"}
+	return func(l sdkLog) []*vendor.Log {
+		cells := strings.Split(l.take("content"), "|")
+		uri, status := cells[4], cells[5]
+		if strings.Contains(uri, "/health") || strings.Contains(cells[9], "kube-probe") {
+			return nil
+		}
+		at, _ := time.Parse(accessLogTime, cells[1])
+		*l.Time = uint32(at.Unix())
+		path, query, _ := strings.Cut(uri, "?")
+		for pair := range strings.SplitSeq(query, "&") {
+			key, value, _ := strings.Cut(pair, "=")
+			value, _ = url.PathUnescape(value)
+			l.add("arg_"+key, value)
+		}
+		referer, _ := url.Parse(cells[8])
+		seconds, _ := strconv.ParseFloat(cells[6], 64)
+		return l.add("remote_addr", cells[0], "host", cells[2], "method", cells[3], "path", path, "status", status, "status_text", texts[status],
+			"level", cmp.Or(levels[status[0]], "info"), "ms", strconv.Itoa(int(math.Round(seconds*1000))), "bytes", cells[7], "referer_host", referer.Host)
+	}
+}
+
+func picksByHand() handRule {
+	return func(l sdkLog) []*vendor.Log {
+		var document struct {
+			User struct {
+				ID      json.Number
+				Address struct{ City string }
+			}
+			Client struct{ App struct{ OS string } }
+			Order  struct {
+				ID    string
+				Items []struct {
+					SKU   string
+					Count int
+				}
+			}
+		}
+		if json.Unmarshal([]byte(l.take("content")), &document) != nil {
+			return l.add()
+		}
+		skus, pieces := make([]string, len(document.Order.Items)), 0
+		for i, item := range document.Order.Items {
+			skus[i], pieces = item.SKU, pieces+item.Count
+		}
+		return l.add("user_id", document.User.ID.String(), "city", document.User.Address.City, "os", document.Client.App.OS,
+			"order_id", document.Order.ID, "first_sku", skus[0], "skus", strings.Join(skus, ","), "pieces", strconv.Itoa(pieces))
+	}
+}
+
+func maskingByHand() handRule {
+	phone, email := regexp.MustCompile(`\b(1[3-9]\d)\d{4}(\d{4})\b`), regexp.MustCompile(`[\w.]+(@\w+\.\w+)`)
+	shanghai := time.FixedZone("", 8*3600)
+	return func(l sdkLog) []*vendor.Log {
+		head, message, _ := strings.Cut(l.take("content"), " - ")
+		words := strings.Fields(head)
+		level, thread, logger := words[2], strings.Trim(words[3], "[]"), words[4]
+		if level == "DEBUG" {
+			return nil
+		}
+		at, _ := time.ParseInLocation(applicationTime, head[:len(applicationTime)], shanghai)
+		*l.Time = uint32(at.Unix())
+		if message = phone.ReplaceAllString(message, "$1****$2"); strings.Contains(message, "@") {
+			message = email.ReplaceAllString(message, "****$1")
+		}
+		sum := sha1.Sum([]byte(l.take("session")))
+		return l.add("level", level, "message", message, "class", logger[strings.LastIndexByte(logger, '.')+1:], "session", hex.EncodeToString(sum[:]),
+			"context", fmt.Sprintf(`{"pod": %q, "thread": %q, "logger": %q}`, l.take("pod"), thread, logger))
 	}
 }

@@ -1,0 +1,8 @@
+e_set("user_id", json_select(v("content"), "user.id"))
+e_set("city", json_select(v("content"), "user.address.city"))
+e_set("os", json_select(v("content"), "client.app.os", default="unknown"))
+e_json("content", jmes="order.id", output="order_id")
+e_json("content", jmes="order.items[0].sku", output="first_sku")
+e_set("skus", str_join(",", json_select(v("content"), "order.items[*].sku")))
+e_set("pieces", json_select(v("content"), "sum(order.items[*].count)"))
+e_drop_fields("content")
