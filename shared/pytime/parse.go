@@ -27,6 +27,13 @@ func Parse(text string) (Time, error) {
 			return atOffset(wall, offset)
 		}
 	}
+	if t, ok := readLogStamp(text); ok {
+		return t, nil
+	}
+	return parseAny(text)
+}
+
+func parseAny(text string) (Time, error) {
 	var p parser
 	if err := p.readAll(text); err != nil {
 		return Time{}, err
@@ -43,20 +50,12 @@ func DependsOnToday(text string) bool {
 // readISO is a short cut for the commonest form, 2019-06-02 18:41:26, perhaps with a T and a fraction.
 func readISO(s string) (r reading, rest string, ok bool) {
 	const form = "0000-00-00 00:00:00"
-	if len(s) < len(form) || s[4] != '-' || s[7] != '-' || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':' {
+	if len(s) < len(form) || s[4] != '-' || s[7] != '-' || s[10] != ' ' && s[10] != 'T' {
 		return r, "", false
 	}
-	century := twoDigits(s)
-	r = reading{twoDigits(s[2:]), twoDigits(s[5:]), twoDigits(s[8:]), twoDigits(s[11:]), twoDigits(s[14:]), twoDigits(s[17:]), 0}
-	if century|r.year|r.month|r.day|r.hour|r.minute|r.second < 0 {
-		return r, "", false
-	}
-	r.year += 100 * century
-	if rest = s[len(form):]; len(rest) > 1 && rest[0] == '.' && isDigit(rest[1]) {
-		end := 1 + countDigits(rest[1:])
-		r.micro, rest = microseconds(rest[1:end]), rest[end:]
-	}
-	return r, rest, true
+	r.year, r.month, r.day = fourDigits(s), twoDigits(s[5:]), twoDigits(s[8:])
+	rest, ok = r.readClock(s[11:], ".")
+	return r, rest, ok && r.year|r.month|r.day >= 0
 }
 
 // tokens is what is left to read.

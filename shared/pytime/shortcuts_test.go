@@ -40,14 +40,17 @@ func TestNumbersThatKeepTheirDigitsMissNoMatch(t *testing.T) {
 	}
 }
 
-func TestISOShortCutMatchesTheParser(t *testing.T) {
+func TestShortCutsMatchTheParser(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	for i := range 6000 {
-		text := spoiled(random, [...]string{"%F %T", "%FT%T.%f", "%FT%T%z"}[i%3])
-		got, err := Parse(text)
-		want, wantErr := Parse(" " + text) // which the short cut does not take
-		if err == nil && wantErr == nil && got.String() != want.String() || err == nil && wantErr != nil && len(text) == len(time.DateTime) {
-			t.Fatalf("%q gives %v, not %v, %v", text, got, want, wantErr)
+	for _, format := range []string{"%F %T", "%FT%T.%f", "%F %T,%f", "%Y/%m/%d %T %:z", "%d/%b/%Y:%T %z", "%d/%b/%Y:%T.%f"} {
+		for range 4000 {
+			text := spoiled(random, format)
+			if _, rest, _ := readISO(text); len(rest) == len("-082627") {
+				continue // only the short cut reads an offset with seconds
+			}
+			if got, want := fmt.Sprint(Parse(text)), fmt.Sprint(parseAny(text)); got != want {
+				t.Errorf("%q gives %s, not %s", text, got, want)
+			}
 		}
 	}
 }
