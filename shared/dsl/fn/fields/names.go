@@ -44,9 +44,18 @@ type nameMatcher struct {
 	patterns []namePattern
 	anyRegex bool
 	settled  bool // the patterns are the same for every event
-	answers  map[string]bool
+	answers  map[string]*answer
+	last     *answer // the latest given, or start
+	start    answer
 	matcher  pyre.Matcher
 	err      error
+}
+
+// An answer also knows what was asked next, which mostly saves hashing that name.
+type answer struct {
+	name    string
+	matches bool
+	next    *answer
 }
 
 const (
@@ -57,7 +66,7 @@ const (
 // use sets the patterns for the current event.
 func (m *nameMatcher) use(env *fn.Env, patterns []*fn.Derived[namePattern]) error {
 	if m.patterns == nil {
-		m.patterns, m.answers = make([]namePattern, len(patterns)), map[string]bool{}
+		m.patterns, m.answers = make([]namePattern, len(patterns)), map[string]*answer{}
 	}
 	m.err, m.anyRegex, m.settled = nil, false, true
 	for i, derived := range patterns {
@@ -68,7 +77,7 @@ func (m *nameMatcher) use(env *fn.Env, patterns []*fn.Derived[namePattern]) erro
 		}
 		if pattern != m.patterns[i] {
 			m.patterns[i] = pattern
-			clear(m.answers)
+			m.forget()
 		}
 		_, constant := derived.Constant()
 		m.anyRegex, m.settled = m.anyRegex || pattern.re != nil, m.settled && constant
@@ -81,24 +90,38 @@ func (m *nameMatcher) matches(name string) bool {
 	if !m.anyRegex {
 		return slices.ContainsFunc(m.patterns, func(p namePattern) bool { return p.plain == name })
 	}
-	if answer, ok := m.answers[name]; ok || m.err != nil {
-		return answer
+	known := m.last.next
+	if known == nil || known.name != name {
+		if known = m.answers[name]; known == nil {
+			return m.search(name)
+		}
+		m.last.next = known
 	}
-	answer := false
-	for i := 0; i < len(m.patterns) && !answer && m.err == nil; i++ {
+	m.last = known
+	return known.matches
+}
+
+func (m *nameMatcher) search(name string) (matches bool) {
+	for i := 0; i < len(m.patterns) && !matches && m.err == nil; i++ {
 		if p := m.patterns[i]; p.re == nil {
-			answer = p.plain == name
+			matches = p.plain == name
 		} else {
-			answer, m.err = m.matcher.Find(p.re, name, pyre.Whole)
+			matches, m.err = m.matcher.Find(p.re, name, pyre.Whole)
 		}
 	}
 	if len(m.answers) == maxRememberedNames {
-		clear(m.answers)
+		m.forget()
 	}
 	if m.err == nil && len(name) <= maxRememberedLength {
-		m.answers[strings.Clone(name)] = answer
+		name = strings.Clone(name)
+		m.answers[name] = &answer{name: name, matches: matches}
 	}
-	return answer
+	return matches
+}
+
+func (m *nameMatcher) forget() {
+	clear(m.answers)
+	m.last, m.start.next = &m.start, nil
 }
 
 // matcherOf gives the way to get a matcher for patterns, ready for the current event.

@@ -18,17 +18,20 @@ func parse(env *fn.Env, args []value.Value) (value.Value, error) {
 	if err != nil {
 		return value.None, err
 	}
-	path = layoutRemover.Replace(strings.TrimLeftFunc(path, func(r rune) bool { return r <= ' ' }))
+	if hasSpaceOrControl(path) {
+		path = layoutRemover.Replace(strings.TrimLeftFunc(path, func(r rune) bool { return r <= ' ' }))
+	}
 	var netloc, params, query, fragment string
 	scheme := args[1].Raw()
 	if name, rest, ok := strings.Cut(path, ":"); ok && isScheme(name) {
 		scheme, path = strings.ToLower(name), rest
 	}
 	if rest, ok := strings.CutPrefix(path, "//"); ok {
-		if netloc, path = rest, ""; strings.ContainsAny(rest, "/?#") {
-			end := strings.IndexAny(rest, "/?#")
-			netloc, path = rest[:end], rest[end:]
+		end := 0
+		for end < len(rest) && rest[end] != '/' && rest[end] != '?' && rest[end] != '#' {
+			end++
 		}
+		netloc, path = rest[:end], rest[end:]
 	}
 	if args[2].Truth() {
 		path, fragment, _ = strings.Cut(path, "#")
@@ -46,6 +49,15 @@ func parse(env *fn.Env, args []value.Value) (value.Value, error) {
 		dict.SetText(part[0], value.Text(part[1]))
 	}
 	return dict.Value(), nil
+}
+
+func hasSpaceOrControl(text string) bool {
+	for i := range len(text) {
+		if text[i] <= ' ' {
+			return true
+		}
+	}
+	return false
 }
 
 func isScheme(name string) bool {

@@ -101,6 +101,9 @@ func ParseInt(text string, base int) (value.Value, error) {
 
 // ParseFloat is Python's float(text).
 func ParseFloat(text string) (float64, bool) {
+	if f, ok := shortFraction(text); ok {
+		return f, true
+	}
 	text, ok := dropUnderscores(plainDigits(text), 10)
 	if !ok || strings.ContainsAny(text, "xX") {
 		return 0, false
@@ -129,6 +132,26 @@ func shortDecimal(text string) (n int64, ok bool) {
 		n = -n
 	}
 	return n, true
+}
+
+// shortFraction reads the usual float: at most 15 digits, with a point among them. Its
+// digits and its power of ten are both exact as floats, so their quotient is rounded right.
+func shortFraction(text string) (f float64, ok bool) {
+	if len(text) < 2 || len(text) > 16 {
+		return 0, false
+	}
+	var digits, scale int64
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c-'0' <= 9:
+			digits, scale = digits*10+int64(c-'0'), scale*10
+		case c == '.' && scale == 0:
+			scale = 1
+		default:
+			return 0, false
+		}
+	}
+	return float64(digits) / float64(scale), scale != 0
 }
 
 // plainDigits trims white space, and writes the digits of any script as 0 to 9.
