@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/sluice/shared/dsl"
 	"example.com/sluice/shared/dsl/dsltest"
+	"example.com/sluice/shared/event"
 )
 
 // A constant argument lets a call take short cuts. Each <constant> below is run
@@ -71,21 +73,51 @@ func randomJSON(random *rand.Rand, depth int) string {
 	return "[ " + strings.Join(members, " ,") + "]"
 }
 
-// A plain path is followed in the text. Inside not_null() it is followed in built values.
+// Leading keys are followed in an outline of the text, which a rule's calls
+// share. As two arguments of not_null they are followed in built values.
 func TestPathsInTextMatchBuiltValues(t *testing.T) {
-	rules := []string{`e_split("j", jmes="%s", output="item")`}
-	paths := []string{"a", "a.b", "@", "a[*]", "[*]", "b.a[*]", "a[*].b", "a[]", "a[0]"}
-	for seed := range uint64(1500) {
+	statements := []string{
+		`e_split("j", jmes="<P>", output="k")`,
+		`e_json("j", jmes="<P>", output="k")`,
+		`e_json("j", jmes="<P>", fmt="full", jmes_ignore_none=False)`,
+		`e_json("k", jmes="<P>", output="whole", expand=True)`,
+		`e_set("j", json_select(v("j"), "<P>"))`,
+		`e_set("picked", json_select(v("j"), "<P>", default="none"))`,
+	}
+	paths := []string{"a", "b", "a.b", "@", "a[*]", "[*]", "b.a[*]", "a[*].b", "a[]", "a[0]", "length(a.b)", "map(&a, b)", "contains(a, b)"}
+	for seed := range uint64(600) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		rule, path, text := rules[random.IntN(len(rules))], paths[random.IntN(len(paths))], randomJSON(random, 3)
+		var plain, built string
+		for range 1 + random.IntN(4) {
+			statement, path := statements[random.IntN(len(statements))]+"\n", paths[random.IntN(len(paths))]
+			plain += strings.Replace(statement, "<P>", path, 1)
+			built += strings.Replace(statement, "<P>", "not_null("+path+", "+path+")", 1)
+		}
+		text := randomJSON(random, 3)
 		if seed%20 == 0 {
 			text = text[:random.IntN(len(text))]
 		}
 		input := fmt.Sprintf(`{"j": %q}`, text)
-		got, err := dsltest.Run(t, fmt.Sprintf(rule, path), input)
-		want, wantErr := dsltest.Run(t, fmt.Sprintf(rule, "not_null("+path+")"), input)
+		got, err := dsltest.Run(t, plain, input)
+		want, wantErr := dsltest.Run(t, built, input)
 		if got != want || err != nil || wantErr != nil {
-			t.Fatalf("%s with %s on %s gives\n%s, %v\nnot\n%s, %v", rule, path, text, got, err, want, wantErr)
+			t.Fatalf("%son %s gives\n%s, %v\nnot\n%s, %v", plain, text, got, err, want, wantErr)
+		}
+	}
+}
+
+func TestAnOutlineEndsWithItsEvent(t *testing.T) {
+	program, err := dsl.Compile("rule.dsl", `e_set("n", json_select(v("j"), "a"))`, dsl.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	machine, buffer := program.NewMachine(), make([]byte, 9)
+	for _, c := range [][2]string{{`{"a":1  }`, "1"}, {`{"a": 22}`, "22"}} {
+		copy(buffer, c[0])
+		e := event.New(event.Field{Key: "j", Value: event.Text(buffer)})
+		_, err := machine.Run(t.Context(), e)
+		if got, _ := e.Get("n"); got != c[1] || err != nil {
+			t.Errorf("%s gives %q, %v", c[0], got, err)
 		}
 	}
 }

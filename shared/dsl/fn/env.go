@@ -37,6 +37,7 @@ type Env struct {
 	outputs []Output
 	sent    int // bytes
 
+	outline       value.JSONOutline
 	arena         event.Arena
 	stack         []value.Value
 	buffer        []byte
@@ -54,10 +55,14 @@ func (env *Env) Begin(ctx context.Context, snapshot *Snapshot, e *event.Event) {
 	env.forks, env.outputs, env.stack = env.forks[:0], env.outputs[:0], env.stack[:0]
 	env.splits, env.copied, env.sent, env.spent = 0, 0, 0, 0
 	env.arena.Reset()
+	env.outline.Reset()
 }
 
 // Context ends when the invocation does.
 func (env *Env) Context() context.Context { return env.ctx }
+
+// Outline is for picking from JSON text. The calls of a rule share it, so that one field is read once.
+func (env *Env) Outline() *value.JSONOutline { return &env.outline }
 
 // Reserve charges n bytes to the event's budget. Call it before building
 // anything that may be far larger than the arguments.

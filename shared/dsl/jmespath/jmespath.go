@@ -6,6 +6,7 @@ package jmespath
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/sluice/shared/dsl/value"
@@ -76,14 +77,25 @@ func leadingKeys(n *node) (path []string, rest *node) {
 			return append(path, more...), rest
 		}
 		return path, &node{kind: n.kind, left: rest, right: n.right}
+	case callNode:
+		if i := slices.IndexFunc(n.items, readsData); i >= 0 && !slices.ContainsFunc(n.items[i+1:], readsData) {
+			call := *n
+			call.items = slices.Clone(n.items)
+			path, call.items[i] = leadingKeys(n.items[i])
+			return path, &call
+		}
 	}
 	return nil, n
 }
 
+func readsData(argument *node) bool {
+	return argument.kind != literalNode && argument.kind != referenceNode
+}
+
 // SearchJSON is Search on JSON text. It checks all of the text, but builds
 // values only for the part that the expression's leading keys name.
-func (e *Expression) SearchJSON(text string) (value.Value, error) {
-	part, _, err := value.SelectJSON(text, e.path...)
+func (e *Expression) SearchJSON(outline *value.JSONOutline, text string) (value.Value, error) {
+	part, _, err := outline.Select(text, e.path...)
 	if err != nil {
 		return value.None, err
 	}
@@ -93,21 +105,20 @@ func (e *Expression) SearchJSON(text string) (value.Value, error) {
 	return run(e.rest, part)
 }
 
-// SearchArray is SearchJSON for a caller that reads arrays itself: one that
-// stands in text as it is may come back as that part of the text, unbuilt.
-func (e *Expression) SearchArray(text string) (value.Value, error) {
+// ContainerIn gives the part of text that is SearchJSON's result, if that is an
+// array or an object which stands there as it is. Otherwise, and in doubt, it gives "".
+func (e *Expression) ContainerIn(outline *value.JSONOutline, text string) string {
 	everyItem := e.rest.kind == projectionNode && e.rest.left.kind == currentNode && e.rest.right.kind == currentNode
 	if e.rest.kind != currentNode && (!everyItem || len(text) > MaxWork/(2*itemWork)) {
-		return e.SearchJSON(text)
+		return ""
 	}
-	part, err := value.FindJSON(text, e.path...)
-	switch {
-	case err != nil || part == "":
-		return value.None, err
-	case part[0] == '[' && (!everyItem || !strings.Contains(part, "null")): // [*] leaves nulls out
-		return value.Text(part), nil
+	switch part, _ := outline.Find(text, e.path...); {
+	case strings.HasPrefix(part, "{") && !everyItem:
+		return part
+	case strings.HasPrefix(part, "[") && (!everyItem || !strings.Contains(part, "null")): // [*] leaves nulls out
+		return part
 	}
-	return (&Expression{rest: e.rest}).SearchJSON(part)
+	return ""
 }
 
 // Search gives the expression's value for data, which is None if nothing is found.

@@ -14,7 +14,7 @@ const document = `{"a": {"b": {"c": 1.0}}, "n": [3, 1, 2], "big": 90071992547409
 // searchBoth checks that the two ways of searching agree.
 func searchBoth(t *testing.T, e *Expression, text string) (string, error) {
 	t.Helper()
-	streamed, streamErr := e.SearchJSON(text)
+	streamed, streamErr := e.SearchJSON(new(value.JSONOutline), text)
 	got, err := value.ParseJSON(text)
 	if err == nil {
 		got, err = e.Search(got)
@@ -76,7 +76,7 @@ func failure(t *testing.T, text string) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = e.SearchJSON(document)
+	_, err = e.SearchJSON(new(value.JSONOutline), document)
 	return err
 }
 

@@ -53,53 +53,6 @@ func (r *JSONReader) NextKey(first bool) (key string, more bool, err error) {
 	return key, more && err == nil, err
 }
 
-// SelectJSON checks all of text, but builds only the value that a path of keys leads to.
-func SelectJSON(text string, path ...string) (v Value, found bool, err error) {
-	return selectJSON(text, path, true)
-}
-
-// FindJSON is SelectJSON that builds nothing, and gives the value's own part of text, or "".
-func FindJSON(text string, path ...string) (string, error) {
-	part, _, err := selectJSON(text, path, false)
-	return part.Raw(), err
-}
-
-func selectJSON(text string, path []string, build bool) (v Value, found bool, err error) {
-	r := NewJSONReader(text)
-	if v, found, err = r.descend(path, build); err == nil {
-		err = r.End()
-	}
-	return v, found, err
-}
-
-func (r *JSONReader) descend(path []string, build bool) (v Value, found bool, err error) {
-	if len(path) == 0 && build {
-		v, err = r.Value()
-		return v, true, err
-	}
-	if len(path) == 0 {
-		r.Peek()
-		start := r.pos
-		err = r.Skip()
-		return Text(r.text[start:r.pos]), true, err
-	}
-	if r.Peek() != '{' {
-		return None, false, r.Skip()
-	}
-	for first := true; err == nil; first = false {
-		key, more, keyErr := r.NextKey(first)
-		switch {
-		case !more:
-			return v, found, keyErr
-		case key == path[0]:
-			v, found, err = r.descend(path[1:], build)
-		default:
-			err = r.Skip()
-		}
-	}
-	return None, false, err
-}
-
 // nextMember steps through an object or an array, whose members have no key.
 func (r *JSONReader) nextMember(opener byte, first bool) (key string, more bool, err error) {
 	if opener == '{' {

@@ -56,7 +56,7 @@ func dictFuncs() []fn.Func {
 // member finds a key. Of a JSON object it builds that one value alone.
 func member(env *fn.Env, container, key value.Value) (item value.Value, found bool, err error) {
 	if text := container.Raw(); key.IsText() && strings.HasPrefix(text, "{") {
-		if item, found, err := value.SelectJSON(text, key.Raw()); err == nil {
+		if item, found, err := env.Outline().Select(text, key.Raw()); err == nil {
 			return item, found, env.Reserve(item.Size())
 		}
 	}

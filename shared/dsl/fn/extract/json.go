@@ -90,15 +90,9 @@ func (x *jsonExtractor) extract(w *work, key, text string) error {
 
 func (x *jsonExtractor) gather(w *work, key, text string) error {
 	if x.jmes != nil {
-		selected, err := x.jmes.SearchJSON(text)
-		if err != nil || selected.IsNone() && x.ignoreNone {
+		var err error
+		if text, err = x.selection(w, text); text == "" || err != nil {
 			return err
-		}
-		if x.output != "" {
-			w.pairs.Set(x.output, fieldText(w.Env, selected))
-		}
-		if x.expand {
-			text = w.Keep(value.AppendJSON(w.Buffer(), selected))
 		}
 	}
 	if !x.expand {
@@ -109,6 +103,28 @@ func (x *jsonExtractor) gather(w *work, key, text string) error {
 		return err
 	}
 	return w.json.reader.End()
+}
+
+// selection sets the output to what jmes selects, and gives that as JSON if it is to be expanded.
+func (x *jsonExtractor) selection(w *work, text string) (toExpand string, err error) {
+	if part := x.jmes.ContainerIn(w.Outline(), text); part != "" {
+		r := value.NewJSONReader(part)
+		if text, err = readFieldText(w.Env, &r); x.output != "" {
+			w.pairs.Set(x.output, text)
+		}
+		return text, err
+	}
+	selected, err := x.jmes.SearchJSON(w.Outline(), text)
+	if err != nil || selected.IsNone() && x.ignoreNone {
+		return "", err
+	}
+	if x.output != "" {
+		w.pairs.Set(x.output, fieldText(w.Env, selected))
+	}
+	if !x.expand {
+		return "", nil
+	}
+	return w.Keep(value.AppendJSON(w.Buffer(), selected)), nil
 }
 
 // walk expands the next value, whose key is already the last of the parents.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"example.com/sluice/shared/dsl/fn"
 	"example.com/sluice/shared/dsl/fn/structured"
@@ -79,7 +80,10 @@ func (s *splitter) items(env *fn.Env, items []string, text string) ([]string, er
 	if s.jmes == nil {
 		return appendItems(env, items, value.Text(text), &s.dialect)
 	}
-	selected, err := s.jmes.SearchArray(text)
+	if part := s.jmes.ContainerIn(env.Outline(), text); strings.HasPrefix(part, "[") {
+		return appendItems(env, items, value.Text(part), &s.dialect)
+	}
+	selected, err := s.jmes.SearchJSON(env.Outline(), text)
 	switch {
 	case err != nil && !jmespath.IsDataError(err):
 		return nil, err

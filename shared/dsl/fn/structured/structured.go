@@ -75,7 +75,7 @@ func selectExpr(c *fn.Call) fn.Expr {
 			return value.None, err
 		}
 		if isEncoded(v) {
-			v, err = expression.SearchJSON(v.Raw())
+			v, err = expression.SearchJSON(env.Outline(), v.Raw())
 		} else if !v.IsNone() {
 			v, err = expression.Search(v)
 		}
