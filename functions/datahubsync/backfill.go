@@ -40,7 +40,7 @@ func (s *source) planBackfill(ctx context.Context, last hubsync.Checkpoint, now 
 		bounded.End = s.start.Time
 	}
 	stretch := &source{clients: clients{&bounded, s.hub, s.table}, call: s.call, start: job.Start{Time: from}}
-	survey, err := stretch.look(ctx, hubsync.Checkpoint{}, now)
+	survey, err := stretch.look(ctx, hubsync.Checkpoint{})
 	if err != nil {
 		return nil, err
 	}

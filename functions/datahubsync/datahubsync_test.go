@@ -269,8 +269,8 @@ func TestExpiredRecordsAreReportedWithTheirRange(t *testing.T) {
 		r.SkipExpired()
 		r.MustRun()
 		r.Expect(append(rows, kept...)...)
-		if letters := r.Letters(); len(letters) != 2 || !strings.Contains(letters[0].Reason, "records 1 to 3") {
-			r.Errorf("the letters are %v", letters)
+		if lost := r.Expired(); len(lost) != 2 || lost[1].Where != "shard 1 (records 1 to 3) of datahub/input" {
+			r.Errorf("the job lists %v", lost)
 		}
 	})
 }

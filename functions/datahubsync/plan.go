@@ -74,7 +74,7 @@ func (s *source) planLive(ctx context.Context, stored json.RawMessage, last hubs
 	if s.call != nil && !s.due(timetable, last, s.caughtUp(stored), now) {
 		return nil, nil
 	}
-	survey, err := s.look(ctx, last, now)
+	survey, err := s.look(ctx, last)
 	if err != nil {
 		return nil, err
 	}
@@ -98,12 +98,12 @@ func (s *source) planLive(ctx context.Context, stored json.RawMessage, last hubs
 	return s.newPlan(ctx, planned, ranges, complete, next)
 }
 
-func (s *source) look(ctx context.Context, last hubsync.Checkpoint, now time.Time) (hubsync.Survey, error) {
+func (s *source) look(ctx context.Context, last hubsync.Checkpoint) (hubsync.Survey, error) {
 	survey, err := hubsync.Look(ctx, s.hub, s.job, s.start, last)
-	if err != nil {
+	if err != nil || s.call == nil {
 		return survey, err
 	}
-	return survey, s.checkLosses(survey, last, now)
+	return survey, s.call.Expired(ctx, s.losses(survey, last)...)
 }
 
 func (s *source) settings(survey hubsync.Survey, done, now time.Time) (settings, error) {

@@ -72,7 +72,7 @@ func (r *reader) Read(ctx context.Context, span load.Range, rows load.Rows) erro
 		return nil
 	})
 	if expired, ok := errors.AsType[*datahub.ExpiredError](err); ok && r.call != nil {
-		return r.expired(expired.To)
+		return r.expired(ctx, expired.To)
 	}
 	if errors.Is(err, errEnough) {
 		return nil
@@ -82,7 +82,7 @@ func (r *reader) Read(ctx context.Context, span load.Range, rows load.Rows) erro
 
 // expired reports that the present shard's records before kept are gone. Those
 // of them that other slices have read go too, as the round starts over.
-func (r *reader) expired(kept int64) error {
+func (r *reader) expired(ctx context.Context, kept int64) error {
 	rest := r.plan.Range(r.shard)
 	from, _, err := sequences(rest)
 	if err != nil {
@@ -90,7 +90,7 @@ func (r *reader) expired(kept int64) error {
 	}
 	lost := r.lost(records(r.shard, from, kept), r.Done, time.Now().AddDate(0, 0, -r.Days))
 	rest.From = strconv.FormatInt(kept, 10)
-	return load.Expired(r.call, lost, rest)
+	return load.Expired(ctx, r.call, lost, rest)
 }
 
 // addPage relies on a page holding whole batches, as no cursor points inside one.

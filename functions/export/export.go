@@ -46,7 +46,7 @@ func (e exporter) Advance(ctx context.Context, c *runner.Call, instance runner.I
 	w := instance.Window
 	state, err := load.Run(ctx, load.Config{
 		Call: c, Table: e.table, Records: instance.Records, Attempt: instance.Ticket,
-		Source: &source{exporter: e, job: c.Job, window: w, call: c},
+		Source: &source{exporter: e, job: c.Job, window: w, owed: instance.Owed, again: instance.Again, call: c},
 		Name:   fmt.Sprintf("%s-%s-%.4x", w.From.UTC().Format(layout), w.To.UTC().Format(layout), sha256.Sum256([]byte(w.Partition))),
 	})
 	return runner.Progress{Done: state.Checkpoint != nil, Counts: state.Counts, Absent: state.Absent}, err

@@ -19,6 +19,8 @@ type source struct {
 	exporter
 	job    *job.Job
 	window schedule.Window
+	owed   time.Time // as runner.Instance has these two
+	again  bool
 	call   *runner.Call // nil in a preview, which takes what is there
 }
 
@@ -40,17 +42,23 @@ func (s *source) Plan(ctx context.Context, loaded json.RawMessage) (*load.Plan, 
 	if err != nil {
 		return nil, err
 	}
-	plan.Overwrite, plan.Next = export.Truncate, json.RawMessage("true")
+	plan.Overwrite, plan.Again, plan.Next = export.Truncate, s.again, json.RawMessage("true")
 	if plan.Settings, err = json.Marshal(settings{export.Columns, load.Scope{Params: s.window.Params, Now: s.window.Scheduled}}); err != nil {
 		return nil, err
 	}
 	if err := s.choosePartition(ctx, plan); err != nil {
 		return nil, err
 	}
-	if plan.Ranges, err = s.ranges(ctx); err != nil {
+	var now time.Time
+	if plan.Ranges, now, err = s.ranges(ctx); err != nil || s.call == nil {
+		return plan, err
+	}
+	lost, err := s.expired(ctx, now)
+	if err != nil {
 		return nil, err
 	}
-	return plan, nil
+	plan.Partial = len(lost) > 0
+	return plan, s.call.Expired(ctx, lost...)
 }
 
 // ready reports whether the window is over by the service's own clock. Before
@@ -130,45 +138,34 @@ func (s *source) completesPartition(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-func (s *source) ranges(ctx context.Context) ([]load.Range, error) {
+// ranges also returns the time by the logstore's clock.
+func (s *source) ranges(ctx context.Context) (ranges []load.Range, now time.Time, _ error) {
 	shards, err := s.logstore.Shards(ctx)
 	if err != nil {
-		return nil, err
+		return nil, now, err
 	}
-	var ranges []load.Range
-	var now time.Time
 	for _, shard := range shards {
 		from, _, err := s.logstore.CursorAt(ctx, shard.ID, s.window.From)
 		if err != nil {
-			return nil, err
+			return nil, now, err
 		}
 		to, clock, err := s.logstore.CursorAt(ctx, shard.ID, s.window.To)
 		if err != nil {
-			return nil, err
+			return nil, now, err
 		}
 		if now = clock; from.Before(to) {
 			ranges = append(ranges, load.Range{Shard: strconv.Itoa(shard.ID), From: string(from), To: string(to)})
 		}
 	}
-	return ranges, s.checkRetention(ctx, now)
+	return ranges, now, nil
 }
 
-// checkRetention fails a window that may lack its oldest logs: asked for an
+// expired returns the part of the window that may be gone: asked for an
 // expired time, the service gives the oldest cursor it has without a word.
-func (s *source) checkRetention(ctx context.Context, now time.Time) error {
-	if s.call == nil || s.call.Control().SkipsExpired() {
-		return nil
-	}
-	if start := s.call.Control().Start; s.job.Start.Earliest && start != nil && !start.Time.Before(s.window.From) && start.Time.Before(s.window.To) {
-		return nil // the job asked for no more than is left
-	}
+func (s *source) expired(ctx context.Context, now time.Time) (runner.Losses, error) {
 	retention, err := s.logstore.Retention(ctx)
-	keptFrom := now.Add(-retention).In(s.job.Zone)
-	if err != nil || retention == 0 || !s.window.From.Before(keptFrom) {
-		return err
+	if err != nil || retention == 0 {
+		return nil, err
 	}
-	if s.window.To.Before(keptFrom) {
-		keptFrom = s.window.To
-	}
-	return runner.Permanent(&runner.LostError{Where: s.job.Source.String(), From: s.window.From, To: keptFrom})
+	return runner.LostBefore(now.Add(-retention), s.job.Source.String(), s.owed, s.window.To), nil
 }

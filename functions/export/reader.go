@@ -76,15 +76,15 @@ func (r *reader) Read(ctx context.Context, span load.Range, rows load.Rows) (err
 
 // expired reports that a shard's logs before begin are gone.
 func (r *reader) expired(ctx context.Context, shard string, begin sls.Cursor) error {
-	lost := &runner.LostError{Where: fmt.Sprintf("shard %d of %s", r.shard, r.job.Source), From: r.window.From, To: r.window.To}
+	lost := runner.Loss{Where: fmt.Sprintf("shard %d of %s", r.shard, r.job.Source), From: r.window.From, To: r.window.To}
 	if oldest, err := r.logstore.NextReceived(ctx, r.shard, begin); err == nil && oldest.After(lost.From) && oldest.Before(lost.To) {
-		lost.To = oldest.In(r.job.Zone)
+		lost.To = oldest
 	}
 	rest := r.plan.Range(shard)
 	if rest.From = rest.To; begin.Before(sls.Cursor(rest.To)) {
 		rest.From = string(begin)
 	}
-	return load.Expired(r.call, lost, rest)
+	return load.Expired(ctx, r.call, lost, rest)
 }
 
 // scan converts one page while it pulls the next.

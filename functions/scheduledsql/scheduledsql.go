@@ -86,18 +86,11 @@ func (r result) Fill(ctx context.Context, _ bool, batch *logwrite.Builder, cauti
 
 // checkRetention fails a window whose query may have missed logs that have expired.
 func (r result) checkRetention(ctx context.Context) error {
-	window, start := r.instance.Window, r.Control().Start
-	if r.Control().SkipsExpired() || r.Job.Start.Earliest && start != nil && !start.Time.Before(window.From) {
-		return nil // the job asked for no more than is left
-	}
-	until, err := r.Logstore(r.Job.Source).ExpiredUntil(ctx, window.From)
-	if until.IsZero() {
+	kept, err := r.Logstore(r.Job.Source).ExpiredUntil(ctx, r.instance.Owed)
+	if err != nil {
 		return err
 	}
-	if window.To.Before(until) {
-		until = window.To
-	}
-	return runner.Permanent(&runner.LostError{Where: r.Job.Source.String(), From: window.From, To: until.In(r.Job.Zone)})
+	return r.Expired(ctx, runner.LostBefore(kept, r.Job.Source.String(), r.instance.Owed, r.instance.Window.To)...)
 }
 
 // An Output receives a window's logs.

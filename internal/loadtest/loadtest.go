@@ -157,6 +157,9 @@ func (r *Rig) SkipExpired() {
 	}))
 }
 
+// Expired lists what the job has gone on without.
+func (r *Rig) Expired() runner.Losses { return Must(r.Runner().ReadControl(r.Context())).Expired }
+
 // Partitions lists the table's partitions.
 func (r *Rig) Partitions() []string { return Must(r.Cloud.MaxCompute().Partitions(Project, Table)) }
 

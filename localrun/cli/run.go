@@ -193,6 +193,9 @@ func (a *app) showResult(j *job.Job, result runner.Result, advise bool) (err err
 		err = a.printResult(result, "%s: %s", j.Name, describeResult(result))
 	}
 	a.warnAbsent(result.AbsentFields)
+	for _, lost := range result.Expired {
+		a.notef("Warning: went on without %s, which has expired.", lost.Describe(j.Zone))
+	}
 	if result.DeadLetters > 0 && advise {
 		a.notef("Warning: %s. See why with `sluice dead-letters %s`.", counted(result.DeadLetters, "dead letter"), j.Name)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/ops"
 )
 
@@ -20,15 +21,21 @@ func (a *app) startCommand() *cobra.Command {
 				if err := o.Start(ctx, skipExpired); err != nil {
 					return err
 				}
-				past := ""
 				if skipExpired {
-					past = ", past what has expired"
+					defer a.noteSkipping(o.Job)
 				}
 				return a.printResult(map[string]string{"job": o.Job.Name, "state": "started"},
-					"%s is started. Its next trigger, or `sluice run %[1]s`, goes on from its place%s.", o.Job.Name, past)
+					"%s is started. Its next trigger, or `sluice run %[1]s`, goes on from its place.", o.Job.Name)
 			})
 		},
 	}
 	command.Flags().BoolVar(&skipExpired, "skip-expired", false, "accept the loss of what expired unread, and go on past it")
 	return command
+}
+
+func (a *app) noteSkipping(j *job.Job) {
+	a.notef("For the next hour it passes what has expired unread, and `sluice status %s` lists that.", j.Name)
+	if j.Kind.Windowed() {
+		a.notef("Run `sluice retry %s` for the windows that have failed.", j.Name)
+	}
 }

@@ -53,10 +53,8 @@ func (a *app) printDetails(j *job.Job, s ops.Status) {
 	for _, backfill := range s.Backfills {
 		line("backfill under way", showRange(backfill, j.Zone))
 	}
-	for _, shard := range s.Shards {
-		for _, lost := range shard.Lost {
-			line("expired unread", fmt.Sprintf("shard %d, %s", shard.Shard, showRange(lost, j.Zone)))
-		}
+	for _, lost := range s.Expired {
+		line("expired unread", lost.Describe(j.Zone))
 	}
 	a.printShards(j, s)
 	a.printInstances(j, s)

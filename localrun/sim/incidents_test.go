@@ -32,6 +32,7 @@ const (
 	longSleep      = "no trigger until the retention has passed"
 	sessionsExpire = "upload sessions expire"
 	schemaEdit     = "schema edited"
+	earlyBackfill  = "backfill beside the live job"
 	earlyReplay    = "replay beside the live job"
 	targetLenient  = "target begins to take what it refused"
 )
@@ -77,17 +78,24 @@ var incidents = []incident{
 		}}}})
 	}},
 	{name: sessionsExpire, rarity: 4, applies: (*scenario).loadsTable, happen: (*world).expireSessions},
-	{name: longSleep, rarity: 25, happen: func(w *world, dice *rand.Rand) {
+	{name: longSleep, rarity: 10, happen: func(w *world, dice *rand.Rand) {
 		asleep := span{time.Now(), origin.Add(retention + between(dice, 0, 2*arrivalSpan))}
 		w.locked(func() { w.asleep = asleep })
 		w.troubledUntil(asleep.to)
+		if oneIn(dice, 3) { // the user knows what is coming, and sees no error
+			time.Sleep(time.Until(asleep.to))
+			check(w.operator().Start(asOwner(), true))
+		}
+		if w.truncate && oneIn(dice, 2) {
+			time.Sleep(time.Until(asleep.to))
+			w.backfill(dice.IntN(windowCount), true)
+		}
 	}},
 
-	{name: "backfill beside the live job", rarity: 3, applies: func(s *scenario) bool { return s.kind != job.KindDataHubSync },
-		happen: func(w *world, dice *rand.Rand) {
-			w.backfill(dice.IntN(windowCount), false)
-			w.trigger(manualEvent)
-		}},
+	{name: earlyBackfill, rarity: 3, happen: func(w *world, dice *rand.Rand) {
+		w.backfill(dice.IntN(windowCount), false)
+		w.trigger(manualEvent)
+	}},
 	{name: "rerun beside the live job", rarity: 2, applies: func(s *scenario) bool { return s.truncate },
 		happen: func(w *world, dice *rand.Rand) { w.backfill(dice.IntN(windowCount), true) }},
 	{name: earlyReplay, rarity: 3, applies: writesLogs, happen: func(w *world, dice *rand.Rand) {

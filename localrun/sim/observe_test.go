@@ -91,7 +91,8 @@ var recoveryPaths = map[string]func(exchange) bool{
 	"closed shard is read to its end":   stores(`"closed":true`),
 	"closed topic shard is drained":     stores(`"drained"`),
 	"backfill has a lane":               stores(`"backfills":[{"backfill"`),
-	"expired logs are skipped":          stores(`"lost"`),
+	"expired logs are skipped":          stores(`"expired":[`),
+	"rerun spares an expired window":    stores(`"again":true,"partial":true`),
 	"dead letters are replayed":         stores(`"replayed"`),
 	"window is tried again":             stores(`"RETRYING"`),
 	"window fails":                      stores(`"FAILED"`),
@@ -142,21 +143,13 @@ func (w *world) observeBatch(q *request) {
 	}
 }
 
-var lostRange = regexp.MustCompile(`received from (\S+)(?: until (\S+))? (?:has )?expired`)
+var expiredRange = regexp.MustCompile(`received from (\S+) until (\S+) (?:has )?expired`)
 
-// noteLoss remembers the ranges that a message says have expired unread.
-func (w *world) noteLoss(message string) {
-	for _, match := range lostRange.FindAllStringSubmatch(message, -1) {
-		lost := span{must(time.Parse(time.RFC3339, match[1])), time.Now()}
-		if match[2] != "" {
-			lost.to = must(time.Parse(time.RFC3339, match[2]))
-		}
-		w.hit(lossNamed)
-		w.name(lost)
-	}
+// namedRange is what a message says has expired.
+func namedRange(message string) span {
+	match := expiredRange.FindStringSubmatch(message)
+	return span{must(time.Parse(time.RFC3339, match[1])), must(time.Parse(time.RFC3339, match[2]))}
 }
-
-func (w *world) name(lost span) { w.locked(func() { w.named = append(w.named, lost) }) }
 
 // expectedHits is all that a full run must meet.
 func expectedHits(beyond bool) []string {

@@ -1,7 +1,8 @@
 package sim
 
 // The oracle knows only the scenario's records, and what the targets and the
-// dead letters hold. Of the job it believes one thing: its count of possible duplicates.
+// dead letters hold. Of the job it believes what `status` says in the end:
+// its count of possible duplicates, and its list of what expired unread.
 
 import (
 	"encoding/hex"
@@ -13,11 +14,12 @@ import (
 	"time"
 
 	"example.com/sluice/shared/job"
+	"example.com/sluice/shared/runner"
 )
 
 // witness is what was seen while the job ran.
 type witness struct {
-	named   []span                  // as expired unread, in the job's errors
+	refused []span                  // backfills that were not taken on, as their logs had expired
 	batches map[string]string       // the batch that each record names
 	seen    map[string]map[int]bool // the ids that a reader has found in each partition
 }
@@ -32,14 +34,14 @@ func (f fields) id() int { return must(strconv.Atoi(f["id"])) }
 
 // judge accounts for every record, once the job has caught up.
 func (w *world) judge(replayed bool) {
-	type origin struct {
+	type sent struct {
 		group
 		record
 	}
-	origins, fates := map[int]origin{}, map[int]*fate{}
+	origins, fates := map[int]sent{}, map[int]*fate{}
 	for _, g := range w.groups {
 		for _, r := range g.records {
-			origins[r.id], fates[r.id] = origin{g, r}, new(fate)
+			origins[r.id], fates[r.id] = sent{g, r}, new(fate)
 		}
 	}
 	fateOf := func(where string, f fields) *fate {
@@ -56,8 +58,11 @@ func (w *world) judge(replayed bool) {
 		}
 		return fates[o.id]
 	}
+	status := must(w.operator().Status(asOwner()))
 	for _, f := range w.readTarget() {
-		fateOf(mainTarget, f).main++
+		if f.id() != oldRow || !w.hasNothingFor(f["part"], status.Expired) {
+			fateOf(mainTarget, f).main++
+		}
 	}
 	if w.kind == job.KindTransform {
 		for _, f := range w.readLogstore(auditTarget) {
@@ -65,21 +70,21 @@ func (w *world) judge(replayed bool) {
 		}
 	}
 	for _, l := range w.readLetters() {
-		if len(l.fields) == 0 {
-			w.noteLoss(l.reason)
-			continue
-		}
 		f := fateOf("the dead letters", l.fields)
 		f.letters = append(f.letters, l)
 	}
 
+	if len(status.Expired) > 0 && !w.mayHaveExpired(origin) {
+		w.failf("nothing can have expired, but the job lists %v", status.Expired)
+	}
 	duplicates := 0
 	for _, g := range w.groups {
+		excused := w.expiredUnread(g, status.Expired)
 		for _, r := range g.records {
-			duplicates += w.judgeRecord(g, r, *fates[r.id], replayed)
+			duplicates += w.judgeRecord(g, r, *fates[r.id], replayed, excused)
 		}
 	}
-	w.judgeDuplicates(duplicates)
+	w.judgeDuplicates(duplicates, status.PossibleDuplicates)
 }
 
 func (w *world) readTarget() (all []fields) {
@@ -108,7 +113,7 @@ func (w *world) fieldsOf(g group, r record, isLetter bool) fields {
 }
 
 // judgeRecord returns how many times too often a record has arrived.
-func (w *world) judgeRecord(g group, r record, f fate, replayed bool) (duplicates int) {
+func (w *world) judgeRecord(g group, r record, f fate, replayed, excused bool) (duplicates int) {
 	// Each entry is how often the record has reached one place where it belongs.
 	arrived, astray := []int{f.main}, f.audit
 	switch r.class {
@@ -138,7 +143,7 @@ func (w *world) judgeRecord(g group, r record, f fate, replayed bool) (duplicate
 		letters = min(letters, max(g.copies-slices.Min(arrived), 0))
 	}
 	for _, n := range arrived {
-		if n+letters < g.copies && !w.expiredUnread(g) {
+		if n+letters < g.copies && !excused {
 			w.failf("lost: %s record %d of %s was sent %d times, has arrived %d times, and is %d dead letters", r.class, r.id, g.at.Format(time.TimeOnly), g.copies, n, letters)
 		}
 		if extra := n + letters - g.copies; extra > 0 {
@@ -162,25 +167,40 @@ func (w *world) judgeLetter(g group, r record, l letter) {
 	}
 }
 
-// expiredUnread reports whether the source no longer has a group, and the job has said so.
-func (w *world) expiredUnread(g group) (expired bool) {
-	at, slack := g.at.Truncate(time.Second), w.skew.Abs()
-	w.locked(func() {
-		expired = time.Since(g.at) > retention-slack && slices.ContainsFunc(w.named, func(lost span) bool {
-			return !at.Before(lost.from.Add(-slack)) && !at.After(lost.to.Add(slack))
-		})
-	})
-	return expired
+func (w *world) mayHaveExpired(at time.Time) bool { return time.Since(at) > retention-w.skew.Abs() }
+
+// expiredUnread reports whether the source no longer has a group, and the job says so.
+func (w *world) expiredUnread(g group, listed runner.Losses) bool {
+	var named []span
+	if w.lateStart && g.window() == 0 { // only a backfill was to read it
+		w.locked(func() { named = slices.Clone(w.refused) })
+	}
+	for _, lost := range listed {
+		named = append(named, span{lost.From, lost.To})
+	}
+	return w.mayHaveExpired(g.at) && slices.ContainsFunc(named, func(lost span) bool { return w.isAbout(g.at, lost) })
 }
 
-func (w *world) judgeDuplicates(duplicates int) {
+// hasNothingFor reports whether a partition's window has expired, and left no record to replace its old rows.
+func (w *world) hasNothingFor(part string, listed runner.Losses) bool {
+	return len(listed) > 0 && len(w.readPartition(part)) == 1 && !slices.ContainsFunc(w.groups, func(g group) bool {
+		return windowPartition(g.window()) == part && !w.expiredUnread(g, listed)
+	})
+}
+
+// isAbout reports whether a time is in a range, by some clock and in whole seconds.
+func (w *world) isAbout(at time.Time, named span) bool {
+	at, slack := at.Truncate(time.Second), w.skew.Abs()
+	return !at.Before(named.from.Add(-slack)) && !at.After(named.to.Add(slack))
+}
+
+func (w *world) judgeDuplicates(duplicates int, counted int64) {
 	if duplicates > 0 {
 		w.hit(duplicateSeen)
 	}
 	if w.beyond {
 		return
 	}
-	counted := must(w.operator().Status(asOwner())).PossibleDuplicates
 	unknowable := w.count(readRefused) > 0 || w.count(readTokenRefused) > 1 // the renewed token too
 	if w.loadsTable() {
 		unknowable = !w.truncate && (w.count(criticalCommit)+w.count(expiresAtCommit) > 0 || w.has(sessionsExpire) || w.has(schemaEdit) || w.has(longSleep))
@@ -202,17 +222,16 @@ func (w *world) look(part string) []fields {
 	}
 	var before map[int]bool
 	w.locked(func() { before, w.seen[part] = w.seen[part], visible })
-	if w.has(longSleep) {
-		return rows // a window that has partly expired is loaded as far as it is left
-	}
 	for _, id := range slices.Sorted(maps.Keys(before)) {
 		if !visible[id] && id != oldRow {
 			w.failf("record %d has vanished from partition %s", id, part)
 		}
 	}
-	if w.kind == job.KindExport {
+	switch {
+	case w.mayHaveExpired(origin): // what is left is loaded
+	case w.kind == job.KindExport:
 		w.checkWindows(part, rows, visible)
-	} else {
+	case !w.lateStart && !w.has(earlyBackfill): // a backfill loads out of order
 		w.checkOrder(part, visible)
 	}
 	return rows

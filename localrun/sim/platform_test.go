@@ -94,7 +94,6 @@ func (w *world) invoke(event string) (runner.Result, error) {
 	result, err := a.function(ctx, []byte(event))
 	if a.recovering.Store(false); a.alive() {
 		w.logf("%s ends: %s %+v %s %s", a.name, result.State, result.Counts, result.Note, result.Error)
-		w.noteLoss(result.Error)
 	}
 	return result, err
 }

@@ -48,29 +48,6 @@ func TestEmptyReadOfAClosedTopicShard(t *testing.T) {
 	}
 }
 
-// Logs expire before the job has a cursor in their shard, or has run their window.
-func TestExpiryBeforeTheFirstRead(t *testing.T) {
-	for _, kind := range kinds {
-		story(t, kind, func(w *world) {
-			w.send(0, plain)
-			time.Sleep(retention + time.Minute)
-			w.expectError("expired before it was read")
-			w.settle()
-		})
-	}
-}
-
-// The job's first invocation comes when a shard is gone already.
-func TestShardVanishesUnseen(t *testing.T) {
-	story(t, job.KindTransform, func(w *world) {
-		w.send(0, plain)
-		w.split(source, w.dice())
-		time.Sleep(retention + time.Minute)
-		w.expectError("from/input received from " + origin.Format(time.RFC3339))
-		w.settle()
-	})
-}
-
 // A window fails for good, and the process dies between closing its slot and recording why.
 func TestCrashLosesAWindowsError(t *testing.T) {
 	story(t, job.KindExport, func(w *world) {
@@ -80,29 +57,5 @@ func TestCrashLosesAWindowsError(t *testing.T) {
 		w.expectError("expired")
 		first := w.status().Instances[0]
 		w.expect(strings.Contains(first.Error, "expired"), "the first window is %s, with the error %q", first.State, first.Error)
-	})
-}
-
-// A shard's last error is the target's. Then the shard is closed, and vanishes with its logs.
-func TestFailingShardVanishes(t *testing.T) {
-	story(t, job.KindTransform, func(w *world) {
-		w.send(0, plain)
-		w.beginOutage(time.Minute, targetAnswers(http.StatusForbidden))
-		w.expectError("Unauthorized")
-		w.split(source, w.dice())
-		time.Sleep(retention + time.Minute)
-		w.expectError("which is gone")
-		w.settle()
-	})
-}
-
-// All of a shard expires, in the hour in which its oldest unread log came.
-func TestExpiredRangeOfAnEmptiedShard(t *testing.T) {
-	story(t, job.KindTransform, func(w *world) {
-		must(w.invoke(timerEvent))
-		w.send(0, plain)
-		time.Sleep(retention + 5*time.Minute)
-		w.expectError("expired before it was read")
-		w.expect(w.expiredUnread(w.groups[0]), "the record is not in the named range: %s", w.status().LastError)
 	})
 }

@@ -132,7 +132,7 @@ func newScenario(seed uint64, beyond bool) *scenario {
 	}
 	s.truncate = s.kind == job.KindExport && s.layout != byDay && oneIn(dice, 2)
 	s.strict = oneIn(dice, 8)
-	s.lateStart = s.kind != job.KindDataHubSync && oneIn(dice, 4)
+	s.lateStart = oneIn(dice, 4)
 	if margin := 5 * time.Second; oneIn(dice, 2) {
 		if beyond {
 			margin = time.Minute

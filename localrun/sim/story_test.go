@@ -18,7 +18,12 @@ import (
 // story begins at the origin, and fails the test with any promise that is broken in it.
 func story(t *testing.T, kind job.Kind, tell func(*world)) {
 	t.Helper()
-	w := inWorld(t, calmScenario(kind), func(w *world) {
+	storyIn(t, calmScenario(kind), tell)
+}
+
+func storyIn(t *testing.T, s *scenario, tell func(*world)) {
+	t.Helper()
+	w := inWorld(t, s, func(w *world) {
 		time.Sleep(time.Until(origin))
 		tell(w)
 	})

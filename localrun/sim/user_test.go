@@ -21,7 +21,7 @@ func (w *world) backfill(last int, force bool) {
 		request.From, request.To = request.From.Add(windowLength), request.To.Add(time.Second)
 	}
 	if err := w.operator().Backfill(asOwner(), request); err != nil && strings.Contains(err.Error(), "has expired") {
-		w.noteLoss(err.Error())
+		w.locked(func() { w.refused = append(w.refused, namedRange(err.Error())) })
 	} else {
 		check(err)
 	}
@@ -65,12 +65,9 @@ func (w *world) catchUp() bool {
 		time.Sleep(between(w.dice("timer"), 59*time.Second, 61*time.Second))
 		o := w.operator()
 		status = must(o.Status(asOwner()))
-		w.noteLosses(status)
 		if strings.Contains(status.LastError, "--skip-expired") {
+			w.hit(lossNamed)
 			check(o.Start(asOwner(), true))
-			// That also accepts what has expired since the last invocation, and what does within the hour.
-			kept := time.Now().Add(-retention)
-			w.name(span{kept.Add(-2 * time.Minute), kept.Add(time.Hour)})
 		}
 		if strings.Contains(status.LastError, "max_dead_letters") {
 			w.mend()
@@ -86,20 +83,6 @@ func (w *world) catchUp() bool {
 	}
 	w.failf("stuck: %d minutes after the last fault the job is %s, %d s behind, with the error %q", patience, status.State, status.LagSeconds, status.LastError)
 	return false
-}
-
-func (w *world) noteLosses(status ops.Status) {
-	w.noteLoss(status.LastError)
-	for _, instance := range status.Instances {
-		if lostRange.MatchString(instance.Error) { // windows that fail in a row share the last one's message
-			w.name(span{instance.From, instance.To})
-		}
-	}
-	for _, shard := range status.Shards {
-		for _, lost := range shard.Lost {
-			w.name(span{lost.From, lost.To})
-		}
-	}
 }
 
 func underWay(status ops.Status) bool {

@@ -2,7 +2,6 @@ package hubsync
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"example.com/sluice/shared/job"
@@ -40,7 +39,7 @@ type Reach struct {
 func ReadReach(ctx context.Context, r *runner.Runner) (Reach, error) {
 	survey, err := Look(ctx, Connect(r), r.Job, job.Start{Earliest: true}, Checkpoint{})
 	reach := Reach{Oldest: survey.DoneTime()}
-	if slices.ContainsFunc(survey.Shards, func(s Shard) bool { return s.Oldest > 0 }) {
+	if survey.BeginsAtExpiry() {
 		reach.ExpiredUntil = time.Now().AddDate(0, 0, -survey.Topic.Lifecycle)
 	}
 	return reach, err

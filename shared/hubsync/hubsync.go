@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -97,8 +98,14 @@ func Look(ctx context.Context, hub *datahub.Client, j *job.Job, start job.Start,
 	return s, nil
 }
 
-func (s *Shard) look(ctx context.Context, hub *datahub.Client, j *job.Job, start job.Start, first bool) error {
+func (s *Shard) look(ctx context.Context, hub *datahub.Client, j *job.Job, start job.Start, first bool) (err error) {
 	topic := j.Source.Name
+	// This passes over expired records without a word, so the bounds that would show it come after.
+	if first && !start.Earliest {
+		if s.Next, err = hub.SequenceAt(ctx, topic, s.ID, start.Time); err != nil {
+			return err
+		}
+	}
 	bounds, err := hub.Bounds(ctx, topic, s.ID)
 	if err != nil {
 		return err
@@ -107,10 +114,6 @@ func (s *Shard) look(ctx context.Context, hub *datahub.Client, j *job.Job, start
 	s.Closed = s.Closed && !bounds.Unsure // a closed shard is not looked at again
 	if first && start.Earliest {
 		s.Next = s.Oldest
-	} else if first {
-		if s.Next, err = hub.SequenceAt(ctx, topic, s.ID, start.Time); err != nil {
-			return err
-		}
 	}
 	if !j.End.IsZero() && !bounds.LatestTime.Before(j.End) {
 		if s.End, err = hub.SequenceAt(ctx, topic, s.ID, j.End); err != nil {
@@ -128,6 +131,15 @@ func (s *Shard) look(ctx context.Context, hub *datahub.Client, j *job.Job, start
 		return err
 	}
 	return nil
+}
+
+// BeginsAtExpiry reports whether records just before those of a first survey may
+// have expired: in a listed shard, or in a closed one that has vanished with them.
+func (s Survey) BeginsAtExpiry() bool {
+	return slices.ContainsFunc(s.Shards, func(shard Shard) bool {
+		number, _ := strconv.Atoi(shard.ID) // shards are numbered from 0
+		return shard.Oldest > 0 && shard.Oldest >= shard.Next || number >= len(s.Shards)
+	})
 }
 
 // DoneTime is the time before which every record received is loaded.

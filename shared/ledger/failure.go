@@ -61,7 +61,8 @@ func (l *Ledger) Fail(resume bool, now time.Time) {
 
 // extend adds an instance if it is the next in f's series.
 func (f *Failure) extend(instance Instance) bool {
-	if f.Retry || f.Ticket != 0 || instance.Ticket != 0 || instance.Once != "" || f.Live != instance.Live || !maps.Equal(f.Set, instance.Set) {
+	if f.Retry || f.Ticket != 0 || instance.Ticket != 0 || instance.Once != "" || f.Live != instance.Live || f.Again != instance.Again ||
+		!maps.Equal(f.Set, instance.Set) {
 		return false
 	}
 	longer := *f

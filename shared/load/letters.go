@@ -2,11 +2,7 @@ package load
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"time"
-
-	"example.com/sluice/shared/deadletter"
 )
 
 // A slice stores its dead letters as one bundle, named by its plan, epoch and
@@ -32,13 +28,4 @@ func (l *loader) tidyLetters(ctx context.Context, finished, epoch int64) error {
 		}
 	}
 	return nil
-}
-
-// noteLoss keeps a lasting account of records that expired unread.
-func (l *loader) noteLoss(ctx context.Context, skip *acceptedLoss) error {
-	var bundle deadletter.Bundle
-	reason := fmt.Sprintf("what %s received from %s until %s expired before it was read", skip.Where, skip.From.Format(time.RFC3339), skip.To.Format(time.RFC3339))
-	bundle.Add(deadletter.Letter{Reason: reason, Origin: "shard " + skip.rest.Shard})
-	name := fmt.Sprintf("%s.expired.%.8x", l.Name, sha256.Sum256([]byte(skip.rest.Shard+" "+skip.rest.From)))
-	return l.Call.Letters.Put(ctx, name, bundle.Bytes())
 }

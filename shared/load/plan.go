@@ -70,6 +70,8 @@ type Plan struct {
 	Fixed     bool   `json:"fixed,omitempty"`
 	Partition string `json:"partition,omitempty"`
 	Overwrite bool   `json:"overwrite,omitempty"`
+	Again     bool   `json:"again,omitempty"`   // the same records have been loaded before
+	Partial   bool   `json:"partial,omitempty"` // some of them have expired
 
 	// Complete lists the partitions that get a done marker at the end. With
 	// MarkLoaded, each partition gets one as it is committed.
@@ -130,20 +132,23 @@ func (p *Plan) Range(shard string) Range {
 	return p.Ranges[slices.IndexFunc(p.Ranges, func(r Range) bool { return r.Shard == shard })]
 }
 
-// Expired is a Reader's error for records that have passed their retention. It
-// fails the load, unless the user has accepted such losses: then the loss becomes
-// a dead letter, and the round starts over with rest as the plan's range in that shard.
-func Expired(call *runner.Call, lost *runner.LostError, rest Range) error {
-	if !call.Control().SkipsExpired() {
-		return runner.Permanent(lost)
+// spares reports whether to load nothing. Overwriting would replace rows whose
+// records have expired with fewer, or with none.
+func (p *Plan) spares() bool { return p.Overwrite && p.Partial && (p.Again || len(p.Ranges) == 0) }
+
+// Expired is a Reader's error for records that have passed their retention. It fails the
+// load, unless the user has accepted such losses: then the round starts over with
+// rest as the plan's range in that shard.
+func Expired(ctx context.Context, call *runner.Call, lost runner.Loss, rest Range) error {
+	if err := call.Expired(ctx, lost); err != nil {
+		return err
 	}
-	return &acceptedLoss{lost, rest}
+	return &acceptedLoss{rest}
 }
 
-type acceptedLoss struct {
-	*runner.LostError
-	rest Range
-}
+type acceptedLoss struct{ rest Range }
+
+func (e *acceptedLoss) Error() string { return "records of shard " + e.rest.Shard + " have expired" }
 
 // A LimitError says that too many rows were dead letters. Nothing was written.
 type LimitError struct {

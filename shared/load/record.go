@@ -93,6 +93,10 @@ func (r *record) startRound(partitions []string) {
 	r.Epoch++
 	l := r.Load
 	l.Slices, l.NextBlock, l.Sessions = nil, 1, map[string]*session{}
+	if l.Plan.spares() {
+		l.Pending = nil
+		return
+	}
 	if len(l.Plan.Ranges) > 0 || len(partitions) > 0 {
 		l.Slices = []slice{{Ranges: l.Plan.Ranges}}
 	}
@@ -125,8 +129,9 @@ func (r *record) endRound() {
 	l.Committing = true
 	if len(l.Pending) > 0 {
 		n := min(len(l.Pending), roundPartitions)
-		r.startRound(l.Pending[:n])
+		next := l.Pending[:n]
 		l.Pending = l.Pending[n:]
+		r.startRound(next)
 		return
 	}
 	if l.Revised {

@@ -165,11 +165,6 @@ func (l *loader) mend(ctx context.Context, c claim, failure error) error {
 		return nil
 	}
 	skip, skipping := errors.AsType[*acceptedLoss](failure)
-	if skipping {
-		if err := l.noteLoss(ctx, skip); err != nil {
-			return err
-		}
-	}
 	changed, newSchema := errors.AsType[schemaChange](failure)
 	sessionLost := maxcompute.SessionGone(failure) || cloud.Code(failure) == "StatusConflict"
 	outOfTime := ctx.Err() != nil
@@ -210,6 +205,7 @@ func (l *loader) mend(ctx context.Context, c claim, failure error) error {
 
 // narrow replaces the plan's range in a shard by what is left of it.
 func (p *Plan) narrow(rest Range) {
+	p.Partial = true
 	p.Ranges = slices.DeleteFunc(p.Ranges, func(r Range) bool { return r.Shard == rest.Shard })
 	if rest.From != rest.To {
 		p.Ranges = append(p.Ranges, rest)

@@ -45,7 +45,7 @@ func (d Drive) Run(ctx context.Context) (sum runner.Result, _ error) {
 		if result.Read > 0 {
 			hiccups = 0
 		}
-		sum = merge(sum, result)
+		sum = d.merge(sum, result)
 		sum.Millis = time.Since(began).Milliseconds()
 
 		pause, why := poll, result.Note
@@ -75,9 +75,10 @@ func (d Drive) Run(ctx context.Context) (sum runner.Result, _ error) {
 	return sum, errors.Join(append(failures, errors.New("interrupted: run it again to go on"))...)
 }
 
-func merge(sum, result runner.Result) runner.Result {
+func (d Drive) merge(sum, result runner.Result) runner.Result {
 	result.Add(sum.Counts)
 	result.AbsentFields = result.AbsentFields.And(sum.AbsentFields)
+	result.Expired = sum.Expired.With(d.Job.Source.String(), result.Expired...)
 	result.Windows += sum.Windows
 	result.FailedWindows += sum.FailedWindows
 	return result

@@ -59,6 +59,8 @@ type Status struct {
 	LastError  string    `json:"last_error,omitempty"`
 	ErrorSince time.Time `json:"error_since,omitzero"`
 	Backfills  []Range   `json:"backfills,omitempty"` // unfinished
+	// Expired is what expired unread, and was skipped at a user's word.
+	Expired runner.Losses `json:"expired,omitempty"`
 
 	// A transform's.
 	Rule    string          `json:"rule,omitempty"` // the version in the workspace
@@ -90,7 +92,6 @@ type ShardStatus struct {
 	LagSeconds int64            `json:"lag_seconds"`
 	Counts     job.Counts       `json:"counts"`
 	Rules      []stream.RuleUse `json:"rules,omitempty"`
-	Lost       []Range          `json:"lost,omitempty"`
 }
 
 // statusesAtOnce bounds the jobs that Statuses asks about at one time.
@@ -130,6 +131,7 @@ func (o Operator) Status(ctx context.Context) (Status, error) {
 			s.LastError, s.ErrorSince = fault.Error, fault.Since
 		}
 	}
+	s.Expired = control.Expired
 	s.Overdue = time.Duration(s.LagSeconds)*time.Second > o.Job.MaxLag
 	switch {
 	case control.Stopped:
@@ -207,7 +209,7 @@ func (o Operator) streamProgress(ctx context.Context, control runner.Control, s 
 	s.add(control.Retired)
 	for _, shard := range shards {
 		position := shard.State.Position
-		one := ShardStatus{Shard: shard.Shard, Closed: position.Closed, Counts: shard.State.Totals, Rules: position.Rules, Lost: position.Lost}
+		one := ShardStatus{Shard: shard.Shard, Closed: position.Closed, Counts: shard.State.Totals, Rules: position.Rules}
 		if !shard.Oldest.IsZero() {
 			s.unread = true
 			if one.LagSeconds = secondsSince(shard.Oldest); shard.Oldest.Before(s.DoneTime) {

@@ -26,6 +26,8 @@ type Control struct {
 	Began time.Time  `json:"began,omitzero"` // when that was
 	// SkipExpired is when a user last accepted the loss of what had expired unread.
 	SkipExpired time.Time `json:"skip_expired,omitzero"`
+	// Expired is all that the job has gone on without.
+	Expired Losses `json:"expired,omitempty"`
 	// Faults holds the last error of each part of the job that is failing.
 	Faults map[string]Fault `json:"faults,omitempty"`
 
@@ -40,12 +42,6 @@ type Control struct {
 	Retired   job.Counts       `json:"retired,omitzero"`   // the totals of shards that are gone
 	Lookups   []Lookup         `json:"lookups,omitempty"`
 }
-
-// skipExpiredFor is how long the acceptance holds: more expires while the job catches up.
-const skipExpiredFor = time.Hour
-
-// SkipsExpired reports whether to go on past data that expired unread.
-func (c Control) SkipsExpired() bool { return time.Since(c.SkipExpired) < skipExpiredFor }
 
 // A Fault is an error, and when it was first seen.
 type Fault struct {

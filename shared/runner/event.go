@@ -64,6 +64,8 @@ type Result struct {
 	FailedWindows int `json:"failed_windows,omitempty"`
 	// AbsentFields are those that an export found in none of these windows.
 	AbsentFields job.AbsentFields `json:"absent_fields,omitzero"`
+	// Expired is what was skipped, as the user has accepted its loss.
+	Expired Losses `json:"expired,omitempty"`
 	// LagSeconds is how long the oldest work that is left has been due.
 	LagSeconds int64     `json:"lag_seconds"`
 	WakeAt     time.Time `json:"wake_at,omitzero"` // when there will be something to do, if known

@@ -158,7 +158,8 @@ func (p *picker) scheduled(ctx context.Context, table *schedule.Timetable, last 
 		if !ok {
 			return true, nil
 		}
-		if span, begun := p.ledger.Covering(window.Scheduled); begun && !force {
+		span, begun := p.ledger.Covering(window.Scheduled)
+		if instance.Again = begun; begun && !force {
 			p.ledger.Cover(*last, span.Last)
 			*last, p.changed = span.Last, true
 			if skipped, err := table.At(span.Last); err == nil && instance.Live {
@@ -181,12 +182,11 @@ func (p *picker) scheduled(ctx context.Context, table *schedule.Timetable, last 
 func (p *picker) once(ctx context.Context, window schedule.Window, instance ledger.Instance, force bool) (over bool, err error) {
 	identity := fmt.Sprint(window.From.Unix(), window.To.Unix(), window.Partition, window.Params, p.Job.Source, p.Job.Targets[0].Resource)
 	instance.Once = fmt.Sprintf("%.12x", sha256.Sum256([]byte(identity)))
-	if !force {
-		done, err := checkpoint.Read[bool](ctx, p.Records, onceKey(instance.Once))
-		if err != nil || done.Value {
-			return err == nil, err
-		}
+	done, err := checkpoint.Read[bool](ctx, p.Records, onceKey(instance.Once))
+	if err != nil || done.Value && !force {
+		return err == nil, err
 	}
+	instance.Again = done.Value
 	same := func(failed ledger.Instance) bool { return failed.Once == instance.Once }
 	if instance.Live && slices.ContainsFunc(p.ledger.Failed, func(f ledger.Failure) bool { return same(f.Instance) }) {
 		return true, nil // a timer does not retry what has failed

@@ -9,7 +9,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"example.com/sluice/shared/checkpoint"
@@ -118,21 +117,4 @@ func Permanent(err error) error {
 func IsPermanent(err error) bool {
 	_, ok := errors.AsType[permanent](err)
 	return ok
-}
-
-// LostError says that records expired before the job read them.
-type LostError struct {
-	Where    string // such as "shard 0 of logs/raw"
-	From, To time.Time
-}
-
-func (e *LostError) Error() string {
-	span := ""
-	if !e.From.IsZero() {
-		span += " from " + e.From.Format(time.RFC3339)
-	}
-	if !e.To.IsZero() {
-		span += " until " + e.To.Format(time.RFC3339)
-	}
-	return fmt.Sprintf("what %s received%s expired before it was read: to go on without it, run `sluice start JOB --skip-expired`", e.Where, span)
 }

@@ -21,6 +21,10 @@ type Instance struct {
 	Window schedule.Window
 	Ticket int64 // unique in the job; kept by a retry that resumes
 	Began  time.Time
+	Again  bool // an earlier instance of the window has succeeded
+	// Owed is the time from which the window must have its records. It is
+	// later than the window's start only at the outset of a job that starts at `earliest`.
+	Owed time.Time
 	// Records are the instance's own, and absent when it begins. Once it has
 	// ended they answer checkpoint.ErrConflict.
 	Records checkpoint.Store
@@ -108,7 +112,7 @@ type attempt struct {
 
 func (c *Call) attempt(ctx context.Context, current ledger.Instance, work WindowWork) attempt {
 	records := newSlot(c.Records, current.Slot, current.Ticket)
-	instance := Instance{Ticket: current.Ticket, Began: current.Began, Records: records}
+	instance := Instance{Ticket: current.Ticket, Began: current.Began, Again: current.Again, Owed: c.owed(current), Records: records}
 	var progress Progress
 	window, err := c.Window(current)
 	if err = Permanent(err); err == nil {

@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -40,7 +39,7 @@ func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error)
 		if opened = p.Live.Cursor != ""; !opened {
 			r.Call.DueAt(start.Time)
 		} else if _, given := j.StartCursors[r.Shard]; !given {
-			if err := r.checkOpening(ctx, p, Range{cmp.Or(start.Time, r.Call.Control().Began), j.End}); err != nil {
+			if err := r.checkOpening(ctx, liveRange(r.Call, start)); err != nil {
 				return false, err
 			}
 		}
@@ -56,7 +55,7 @@ func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error)
 			if err != nil || lane.Cursor == "" {
 				return opened, err
 			}
-			if err := r.checkOpening(ctx, p, Range{request.From, request.To}); err != nil {
+			if err := r.checkOpening(ctx, Range{request.From, request.To}); err != nil {
 				return false, err
 			}
 			lane.Backfill = request.ID
@@ -69,39 +68,6 @@ func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error)
 		}
 	}
 	return opened, nil
-}
-
-// checkOpening fails a new lane if some of what it is to read may have expired
-// first. It has no cursor from before to tell by, so it goes by the shard's age.
-func (r *Reader) checkOpening(ctx context.Context, p *Position, wanted Range) error {
-	if wanted.From.IsZero() {
-		return nil
-	}
-	until, err := r.source.ExpiredUntil(ctx, wanted.From)
-	if until.IsZero() {
-		return err
-	}
-	shards, err := r.source.Shards(ctx)
-	if err != nil {
-		return err
-	}
-	lost := Range{wanted.From, until}
-	if !wanted.To.IsZero() && wanted.To.Before(until) {
-		lost.To = wanted.To
-	}
-	for _, shard := range shards {
-		if created := time.Unix(shard.Created, 0).Add(-checkpoint.ClockMargin); shard.ID == r.Shard && created.After(lost.From) {
-			lost.From = created
-		}
-	}
-	switch {
-	case !lost.From.Before(lost.To):
-	case r.Call.Control().SkipsExpired():
-		p.Lost = appendRecent(p.Lost, Range{lost.From.UTC(), lost.To.UTC()})
-	default:
-		return r.lostError(lost)
-	}
-	return nil
 }
 
 // aim adds the goal of a lane that reads up to request.To, or without one for ever.

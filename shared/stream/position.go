@@ -31,7 +31,6 @@ type Position struct {
 
 	Done  []Span    `json:"done,omitempty"` // disjoint, in order
 	Rules []RuleUse `json:"rules,omitempty"`
-	Lost  []Range   `json:"lost,omitempty"` // what expired unread, and was skipped at a user's word
 }
 
 // A Lane is one reader of a shard.
@@ -60,11 +59,11 @@ type RuleUse struct {
 	Range
 }
 
-// keptHistory bounds Rules and Lost.
-const keptHistory = 20
+// keptRules bounds a position's history of rules.
+const keptRules = 20
 
 func (p Position) clone() Position {
-	p.Backfills, p.Done, p.Rules, p.Lost = slices.Clone(p.Backfills), slices.Clone(p.Done), slices.Clone(p.Rules), slices.Clone(p.Lost)
+	p.Backfills, p.Done, p.Rules = slices.Clone(p.Backfills), slices.Clone(p.Done), slices.Clone(p.Rules)
 	return p
 }
 
@@ -111,9 +110,5 @@ func (p *Position) markRule(use RuleUse) {
 		}
 		break
 	}
-	p.Rules = appendRecent(p.Rules, use)
-}
-
-func appendRecent[T any](history []T, added T) []T {
-	return append(history[max(len(history)-keptHistory+1, 0):], added)
+	p.Rules = append(p.Rules[max(len(p.Rules)-keptRules+1, 0):], use)
 }

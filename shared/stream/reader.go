@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -119,8 +120,9 @@ func (r *Reader) follow(ctx context.Context, p *Position, g goal, batch *logwrit
 	if err != nil {
 		return err
 	}
+	// Only an accepted loss is worth a request before the pull: any other is found after it.
 	if lane.Cursor = first.From; r.Call.Control().SkipsExpired() {
-		if err := r.skipExpired(ctx, p, lane); err != nil {
+		if _, err := r.passExpired(ctx, p, lane, *lane); err != nil {
 			return err
 		}
 	}
@@ -140,12 +142,8 @@ func (r *Reader) follow(ctx context.Context, p *Position, g goal, batch *logwrit
 	}
 	// A pull from an expired cursor may fail, or may go on from the oldest log
 	// without a word. So this is asked afterwards, and in both cases.
-	if lost, _, checkErr := r.expired(ctx, before); checkErr != nil {
-		return checkErr
-	} else if lost != nil {
-		return lost
-	} else if err != nil {
-		return err
+	if passed, lossErr := r.passExpired(ctx, p, lane, before); lossErr != nil || err != nil && !passed {
+		return cmp.Or(lossErr, err)
 	}
 
 	if lane.At = before.At; p.stretch(g).empty() {
@@ -187,34 +185,4 @@ func (r *Reader) apply(ctx context.Context, next Span, batch *logwrite.Builder, 
 		}
 	}
 	return page.Next, nil
-}
-
-// expired reports what a lane has lost, if the shard now begins after its cursor.
-func (r *Reader) expired(ctx context.Context, lane Lane) (lost *runner.LostError, begin sls.Cursor, err error) {
-	if begin, err = r.source.Begin(ctx, r.Shard); err != nil || !lane.Cursor.Before(begin) {
-		return nil, begin, err
-	}
-	oldest, err := r.source.NextReceived(ctx, r.Shard, begin)
-	if err == nil && oldest.IsZero() {
-		var retention time.Duration
-		retention, _ = r.source.Retention(ctx) // without it the range is named up to now
-		// The shard holds nothing, so a later end is as true, and a round one keeps the message the same.
-		oldest = time.Now().Add(-retention).Truncate(time.Hour).Add(time.Hour)
-	}
-	return r.lostError(Range{lane.At, oldest}), begin, err
-}
-
-func (r *Reader) lostError(lost Range) *runner.LostError {
-	j := r.Call.Job
-	return &runner.LostError{Where: fmt.Sprintf("shard %d of %s", r.Shard, j.Source), From: lost.From.In(j.Zone), To: lost.To.In(j.Zone)}
-}
-
-func (r *Reader) skipExpired(ctx context.Context, p *Position, lane *Lane) error {
-	lost, begin, err := r.expired(ctx, *lane)
-	if err == nil && lost != nil {
-		p.Lost = appendRecent(p.Lost, Range{lost.From.UTC(), lost.To.UTC()})
-		p.markDone(Span{lane.Cursor, begin})
-		lane.Cursor, lane.At = begin, lost.To.UTC()
-	}
-	return err
 }

@@ -56,7 +56,7 @@ export function jobPage({ site, name, params, signal }) {
 
 function warnings(status) {
   const at = (time) => moment(time, status.zone);
-  const lost = (status.shards ?? []).flatMap(({ shard, lost: ranges = [] }) => ranges.map((r) => `shard ${shard} from ${at(r.from)} to ${at(r.to)}`));
+  const lost = (status.expired ?? []).map(({ where, from, to }) => `${where}${from ? ` from ${at(from)}` : ''} until ${at(to)}`);
   return [
     status.last_error && notice('fault', h('b', null, status.error_since ? `Failing since ${at(status.error_since)}` : 'Last error'), status.last_error),
     status.expires && notice('warning', `While the job is stopped, its unread data begins to expire at ${at(status.expires)}.`),

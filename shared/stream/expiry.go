@@ -1,0 +1,106 @@
+package stream
+
+// The ways in which logs can expire unread. Each ends in runner.Call.Expired.
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/sluice/shared/checkpoint"
+	"example.com/sluice/shared/job"
+	"example.com/sluice/shared/runner"
+)
+
+// passExpired deals with the shard beginning after where a lane was. If the user
+// has accepted that loss, it moves the lane to the beginning unless it is there already.
+func (r *Reader) passExpired(ctx context.Context, p *Position, lane *Lane, was Lane) (passed bool, _ error) {
+	begin, err := r.source.Begin(ctx, r.Shard)
+	if err != nil || !was.Cursor.Before(begin) {
+		return false, err
+	}
+	oldest, err := r.source.NextReceived(ctx, r.Shard, begin)
+	if err != nil {
+		return false, err
+	}
+	if oldest.IsZero() {
+		oldest = emptiedUntil(ctx, r.Call)
+	}
+	if err := r.Call.Expired(ctx, runner.Loss{Where: r.place(), From: was.At, To: oldest}); err != nil {
+		return false, err
+	}
+	if p.markDone(Span{was.Cursor, begin}); lane.Cursor.Before(begin) {
+		lane.Cursor, lane.At = begin, oldest.UTC()
+	}
+	return true, nil
+}
+
+// emptiedUntil ends the loss of a shard that holds nothing. A later end is as true
+// as the exact one, and a round one keeps the message the same.
+func emptiedUntil(ctx context.Context, call *runner.Call) time.Time {
+	retention, _ := call.Logstore(call.Job.Source).Retention(ctx) // without it the range is named up to now
+	return time.Now().Add(-retention).Truncate(time.Hour).Add(time.Hour)
+}
+
+func (r *Reader) place() string { return fmt.Sprintf("shard %d of %s", r.Shard, r.Call.Job.Source) }
+
+// checkOpening is for a new lane, some of whose logs may have expired first.
+// It has no cursor from before to tell by, so it goes by the shard's age.
+func (r *Reader) checkOpening(ctx context.Context, wanted Range) error {
+	until, err := r.source.ExpiredUntil(ctx, wanted.From)
+	if until.IsZero() {
+		return err
+	}
+	shards, err := r.source.Shards(ctx)
+	if err != nil {
+		return err
+	}
+	for _, shard := range shards {
+		if created := time.Unix(shard.Created, 0).Add(-checkpoint.ClockMargin); shard.ID == r.Shard && created.After(wanted.From) {
+			wanted.From = created
+		}
+	}
+	return r.Call.Expired(ctx, runner.LostBefore(until, r.place(), wanted.From, wanted.To)...)
+}
+
+// unreadOf returns what the live job and the backfills had yet to read in a shard that is gone.
+func unreadOf(ctx context.Context, call *runner.Call, shard int, p Position) (lost runner.Losses, _ error) {
+	j := call.Job
+	lanes := p.Backfills
+	var unopened []Range
+	switch {
+	case p.Closed || !p.Ended.IsZero():
+	case p.Live.Cursor != "":
+		lanes = append(slices.Clone(lanes), p.Live)
+	default:
+		start, err := call.Start(ctx)
+		if err != nil {
+			return nil, err
+		}
+		unopened = append(unopened, liveRange(call, start))
+	}
+	for _, request := range call.Control().Backfills {
+		if request.ID > p.Adopted {
+			unopened = append(unopened, Range{request.From, request.To})
+		}
+	}
+	for _, lane := range lanes {
+		lost = append(lost, runner.Loss{Where: fmt.Sprintf("vanished shard %d of %s", shard, j.Source), From: lane.At, To: emptiedUntil(ctx, call)})
+	}
+	// When the shard took logs can no longer be asked, so it is all that the source may have lost.
+	for _, wanted := range unopened {
+		kept, err := call.Logstore(j.Source).ExpiredUntil(ctx, wanted.From)
+		if err != nil {
+			return nil, err
+		}
+		lost = append(lost, runner.LostBefore(kept, j.Source.String(), wanted.From, wanted.To)...)
+	}
+	return lost, nil
+}
+
+// liveRange is what the live job must read. With `earliest` that is at least what came since it began.
+func liveRange(call *runner.Call, start job.Start) Range {
+	return Range{cmp.Or(start.Time, call.Control().Began), call.Job.End}
+}
