@@ -38,7 +38,12 @@ type Options struct {
 
 // New returns a job's function. It compiles the job, and makes no request.
 func New(j *job.Job, access *cloud.Access, options Options) (Function, error) {
-	r := runner.New(j, access)
+	return On(runner.New(j, access), options)
+}
+
+// On is New for a job that has its runner.
+func On(r *runner.Runner, options Options) (Function, error) {
+	j, access := r.Job, r.Access
 	r.Haste, r.Alone = options.Haste, options.Alone
 	r.Passed = func(ctx context.Context, other *job.Job, t time.Time) (bool, error) {
 		return ops.For(other, access).Passed(ctx, t)

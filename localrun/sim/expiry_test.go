@@ -108,8 +108,12 @@ func TestFaultOfARetiredShardEnds(t *testing.T) {
 		w.settle()
 		outliveRetention()
 		w.settle()
-		w.once(func(q *request) bool { return strings.Contains(q.address, "shard-0") },
-			func(*request) fault.Fault { return fault.Answer(http.StatusForbidden, "AccessDenied") })
+		w.beginOutage(time.Minute, func(q *request) fault.Fault {
+			if !strings.Contains(q.address, "shard-0") {
+				return nil
+			}
+			return fault.Answer(http.StatusForbidden, "AccessDenied")
+		})
 		_, err := w.invoke(logEvent(0))
 		w.expect(err != nil && w.status().State == ops.Failing, "the trigger has left no fault")
 		w.settle()
@@ -147,8 +151,9 @@ func TestExpiryWhileTheStartIsFound(t *testing.T) {
 // `earliest` asks for what is left when the job begins, and not for what is left days later.
 func TestEarliestDoesNotExcuseLaterExpiry(t *testing.T) {
 	for _, kind := range []job.Kind{job.KindTransform, job.KindExport, job.KindDataHubSync} {
-		story(t, kind, func(w *world) {
-			w.deploy(func(e *edition) { e.start = "earliest" })
+		s := calmScenario(kind)
+		s.earliest = true
+		storyIn(t, s, func(w *world) {
 			w.beginOutage(time.Minute, targetAnswers(http.StatusForbidden))
 			time.Sleep(time.Second)
 			w.send(0, plain)

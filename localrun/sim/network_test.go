@@ -137,6 +137,9 @@ func (w *world) serve(r *http.Request) (*http.Response, error) {
 		r = r.Clone(r.Context())
 		w.stampReceived(r)
 	}
+	if q.op == "GetCursor" && q.isToTarget() {
+		r = q.actor.byOwnClock(r)
+	}
 	response, err := w.cloud.RoundTrip(r)
 	var body []byte
 	if err == nil {

@@ -31,6 +31,9 @@ const (
 // scenarioTraits are the faults that lie in the scenario itself.
 var scenarioTraits = map[string]func(*scenario) bool{
 	"clock skew":                     func(s *scenario) bool { return s.skew != 0 },
+	"instances' clocks differ":       func(s *scenario) bool { return s.ownClocks },
+	"start at the earliest record":   func(s *scenario) bool { return s.earliest },
+	"stream with an end":             func(s *scenario) bool { return s.ends },
 	"identical groups":               anyGroup(func(g group) bool { return g.copies > 1 }),
 	"one-log group":                  anyGroup(func(g group) bool { return len(g.records) == 1 }),
 	"logs in a window's last second": anyGroup(func(g group) bool { return g.at.Sub(origin)%windowLength >= windowLength-time.Second }),

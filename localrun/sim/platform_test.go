@@ -23,6 +23,7 @@ type instance struct {
 	world    *world
 	name     string
 	function dispatch.Function
+	ahead    time.Duration // its clock, of true time
 	life     context.Context
 	end      context.CancelFunc
 
@@ -60,7 +61,12 @@ func (w *world) instanceFor(place int) *instance {
 	a := &instance{world: w, name: fmt.Sprint("instance-", w.born)}
 	a.life, a.end = context.WithCancel(context.Background())
 	access := &cloud.Access{Transport: a, InPlaceOfKeys: cloud.Credentials{ID: iam.OwnerKeyID, Secret: iam.OwnerSecret}}
-	a.function = must(dispatch.New(w.job, access, dispatch.Options{Deployed: true}))
+	r := runner.New(w.job, access)
+	if w.ownClocks {
+		a.ahead = w.clockOffset(w.dice(a.name))
+		r.Records = skewedStore{r.Records, a.ahead}
+	}
+	a.function = must(dispatch.On(r, dispatch.Options{Deployed: true}))
 	w.instances[place] = a
 	return a
 }

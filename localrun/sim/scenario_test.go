@@ -44,8 +44,11 @@ type scenario struct {
 	truncate                                 bool
 	strict                                   bool // max_dead_letters is 0 until the user mends the job
 	lateStart                                bool // the first window is left to a backfill
+	earliest                                 bool // it is the job's start
+	ends                                     bool // a stream has an end, after its last record
 
 	skew      time.Duration // of the logstores' and topics' clock
+	ownClocks bool          // the instances' clocks differ too
 	sluggish  bool          // reads take seconds, so that slices and invocations run out of time
 	faultRate float64
 	faults    []requestFault
@@ -97,8 +100,8 @@ func (s *scenario) String() string {
 	for _, i := range s.incidents {
 		names = append(names, i.name)
 	}
-	return fmt.Sprintf("%s, tablestore %t, layout %d, truncate %t, skew %s, fault rate %.2f, %q",
-		s.kind, s.tablestore, s.layout, s.truncate, s.skew, s.faultRate, names)
+	return fmt.Sprintf("%s, tablestore %t, layout %d, truncate %t, skew %s, own clocks %t, fault rate %.2f, %q",
+		s.kind, s.tablestore, s.layout, s.truncate, s.skew, s.ownClocks, s.faultRate, names)
 }
 
 // calmScenario has no records, and nothing goes wrong in it.
@@ -133,10 +136,7 @@ func newScenario(seed uint64, beyond bool) *scenario {
 	s.truncate = s.kind == job.KindExport && s.layout != byDay && oneIn(dice, 2)
 	s.strict = oneIn(dice, 8)
 	s.lateStart = oneIn(dice, 4)
-	if margin := 5 * time.Second; oneIn(dice, 2) {
-		if beyond {
-			margin = time.Minute
-		}
+	if margin := s.clockMargin(); oneIn(dice, 2) {
 		s.skew = oneOf(dice, -margin, margin, between(dice, -margin, margin).Truncate(time.Millisecond))
 	}
 	for _, f := range requestFaults {
@@ -151,6 +151,10 @@ func newScenario(seed uint64, beyond bool) *scenario {
 		}
 	}
 	s.planRecords(dice)
+	s.ownClocks = oneIn(dice, 2)
+	s.ends = !s.kind.Windowed() && !s.has(longSleep) && oneIn(dice, 4)
+	// With `earliest` the job owes nothing that expired before it began, and no window before its first record's.
+	s.earliest = s.kind != job.KindScheduledSQL && !s.lateStart && !s.has(longSleep) && !s.truncate && len(s.groups) > 0 && oneIn(dice, 3)
 	return s
 }
 

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"fmt"
 	"testing/fstest"
 	"time"
@@ -28,7 +27,6 @@ type edition struct {
 	number int
 	mended bool   // its rule fails on no record, and any number may be dead letters
 	rule   string // in place of the usual one
-	start  string // the same
 }
 
 const settingsFile = `
@@ -82,7 +80,14 @@ func (s *scenario) jobFile(e edition) string {
 		start = start.Add(windowLength)
 		text += fmt.Sprintf("schedule: 2m\nend: %s\nretry: {attempts: %d, timeout: 10m}\n", origin.Add(arrivalSpan+time.Second).Format(time.RFC3339), s.attempts)
 	}
-	text += "start: " + cmp.Or(e.start, start.Format(time.RFC3339)) + "\n"
+	if s.ends {
+		text += "end: " + origin.Add(arrivalSpan).Format(time.RFC3339) + "\n"
+	}
+	if s.earliest {
+		text += "start: earliest\n"
+	} else {
+		text += "start: " + start.Format(time.RFC3339) + "\n"
+	}
 	switch s.kind {
 	case job.KindTransform:
 		return text + "source: from/input\ntarget: {main: to/output, audit: to/audit}\n"
