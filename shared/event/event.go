@@ -47,8 +47,12 @@ type Event struct {
 	wire  []byte
 	wired int
 
-	seconds, nanos uint32 // the time as pulled
+	pulled stamp
+	stamp  stamp // what the time field says, while there is a group
 }
+
+// A stamp is a log's time.
+type stamp struct{ seconds, nanos uint32 }
 
 // unbounded is the bound of a field that lies too far in to count.
 const unbounded = math.MaxUint8
@@ -159,8 +163,14 @@ func (e *Event) Add(key, value string) (existing int) {
 
 // SetAt replaces the value of the i-th field.
 func (e *Event) SetAt(i int, value string) {
-	e.touch(i)
 	e.fields[i].Value = value
+	if i == 0 && e.group != nil { // many rules set the time, and the group's header still holds
+		var err error
+		if e.stamp, err = e.time(); err == nil {
+			return
+		}
+	}
+	e.touch(i)
 }
 
 // RenameAt gives the i-th field a key that the event does not have yet.

@@ -162,10 +162,14 @@ func TestTimes(t *testing.T) {
 	}{{"", 1700000000, 250}, {"1700000000", 1700000000, 250}, {"7", 7, 0}, {"1700000001.5", 1700000001, 500_000_000}} {
 		e := read(t, marshal(t, 1700000000, new(uint32(250)), "a", "1"))
 		if c.set != "" {
+			e.Set(event.TimeKey, "5.5")
 			e.Set(event.TimeKey, c.set)
 		}
-		if log := written(t, e).Logs[0]; log.GetTime() != c.seconds || log.GetTimeNs() != c.nanos {
-			t.Errorf("%q gives %d and %d", c.set, log.GetTime(), log.GetTimeNs())
+		for range 2 { // with the group's header, and then without
+			if log := written(t, e).Logs[0]; log.GetTime() != c.seconds || log.GetTimeNs() != c.nanos {
+				t.Errorf("%q gives %d and %d", c.set, log.GetTime(), log.GetTimeNs())
+			}
+			e.Set(event.TopicKey, "other")
 		}
 	}
 	for _, seconds := range []uint32{0, 127, 1 << 27, 1 << 28, 1<<32 - 1} {
@@ -174,7 +178,9 @@ func TestTimes(t *testing.T) {
 		}
 	}
 	for _, bad := range []string{"noon", "-1", "1700000000000", "1.5e3", ""} {
-		if out, err := event.New(event.Field{Key: event.TimeKey, Value: bad}).AppendLog([]byte("kept")); err == nil || string(out) != "kept" {
+		e := read(t, marshal(t, 1700000000, nil, "a", "1"))
+		e.Set(event.TimeKey, bad)
+		if out, err := e.AppendLog([]byte("kept")); err == nil || e.CheckTime() == nil || string(out) != "kept" {
 			t.Errorf("%q gives %q and %v", bad, out, err)
 		}
 	}

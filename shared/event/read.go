@@ -258,7 +258,8 @@ func (g *Group) Event(i int, e *Event) error {
 	e.bounds = g.template.bounds
 	e.index, e.scans = nil, 0
 	e.group, e.meta, e.wire, e.wired = g, meta, wire, 0
-	e.seconds, e.nanos = log.Time, log.Nanos
+	e.pulled = stamp{log.Time, log.Nanos}
+	e.stamp = e.pulled
 
 	for at := meta; at < len(log.Fields); at++ {
 		key := log.Fields[at].Key

@@ -60,13 +60,13 @@ func (g *Group) AppendSlice(dst []byte, from, to int) []byte {
 // AppendLog adds the event's time and contents to the logs of a LogGroup. An
 // event without a time gets the present one. On an error dst is unchanged.
 func (e *Event) AppendLog(dst []byte) ([]byte, error) {
-	seconds, nanos, wire, fields := e.seconds, e.nanos, e.wire, e.fields
+	at, wire, fields := e.stamp, e.wire, e.fields
 	plain := e.group != nil // no field after the first e.meta is meta
 	if plain {
 		fields = fields[e.meta+e.wired:]
 	} else {
 		var err error
-		if seconds, nanos, err = e.time(); err != nil {
+		if at, err = e.time(); err != nil {
 			return dst, err
 		}
 		wire = nil
@@ -82,14 +82,14 @@ func (e *Event) AppendLog(dst []byte) ([]byte, error) {
 			}
 		}
 	}
-	size += 1 + protowire.SizeVarint(uint64(seconds))
-	if nanos != 0 {
+	size += 1 + protowire.SizeVarint(uint64(at.seconds))
+	if at.nanos != 0 {
 		size += 1 + protowire.SizeFixed32()
 	}
 
 	dst = slices.Grow(dst, 1+protowire.SizeBytes(size))
 	dst = protowire.AppendVarint(append(dst, tagGroupLog), uint64(size))
-	dst = protowire.AppendVarint(append(dst, tagLogTime), uint64(seconds))
+	dst = protowire.AppendVarint(append(dst, tagLogTime), uint64(at.seconds))
 	dst = append(dst, wire...)
 	for i := range fields {
 		if f := &fields[i]; plain || !IsMeta(f.Key) {
@@ -101,8 +101,8 @@ func (e *Event) AppendLog(dst []byte) ([]byte, error) {
 			}
 		}
 	}
-	if nanos != 0 {
-		dst = protowire.AppendFixed32(append(dst, tagLogNanos), nanos)
+	if at.nanos != 0 {
+		dst = protowire.AppendFixed32(append(dst, tagLogNanos), at.nanos)
 	}
 	return dst, nil
 }
@@ -112,29 +112,29 @@ func (e *Event) CheckTime() error {
 	if e.group != nil || e.Index(TimeKey) < 0 {
 		return nil
 	}
-	_, _, err := e.time()
+	_, err := e.time()
 	return err
 }
 
 // time reads the time field: whole seconds, or seconds with a fraction.
-func (e *Event) time() (seconds, nanos uint32, err error) {
+func (e *Event) time() (stamp, error) {
 	text, ok := e.Get(TimeKey)
 	if !ok {
-		return uint32(time.Now().Unix()), 0, nil
+		return stamp{seconds: uint32(time.Now().Unix())}, nil
 	}
 	whole, fraction, _ := strings.Cut(text, ".")
 	n, err := strconv.ParseUint(whole, 10, 32)
-	if err != nil || strings.Trim(fraction, "0123456789") != "" {
-		return 0, 0, fmt.Errorf("%s is %.40q, but it must be Unix seconds, from 0 to %d", TimeKey, text, uint32(math.MaxUint32))
+	if err != nil || fraction != "" && strings.Trim(fraction, "0123456789") != "" {
+		return stamp{}, fmt.Errorf("%s is %.40q, but it must be Unix seconds, from 0 to %d", TimeKey, text, uint32(math.MaxUint32))
 	}
 	if fraction != "" {
 		part, _ := strconv.ParseUint((fraction + "00000000")[:9], 10, 32) // nine digits always fit
-		return uint32(n), uint32(part), nil
+		return stamp{uint32(n), uint32(part)}, nil
 	}
-	if uint32(n) == e.seconds {
-		return e.seconds, e.nanos, nil
+	if uint32(n) == e.pulled.seconds {
+		return e.pulled, nil
 	}
-	return uint32(n), 0, nil
+	return stamp{seconds: uint32(n)}, nil
 }
 
 // shortSize is pairSize, if it is so small that every length takes one byte.
