@@ -38,6 +38,7 @@ type Env struct {
 	sent    int // bytes
 
 	outline       value.JSONOutline
+	pool          value.Pool
 	arena         event.Arena
 	stack         []value.Value
 	buffer        []byte
@@ -56,13 +57,20 @@ func (env *Env) Begin(ctx context.Context, snapshot *Snapshot, e *event.Event) {
 	env.splits, env.copied, env.sent, env.spent = 0, 0, 0, 0
 	env.arena.Reset()
 	env.outline.Reset()
+	env.pool.Reset()
 }
 
 // Context ends when the invocation does.
 func (env *Env) Context() context.Context { return env.ctx }
 
 // Outline is for picking from JSON text. The calls of a rule share it, so that one field is read once.
-func (env *Env) Outline() *value.JSONOutline { return &env.outline }
+func (env *Env) Outline() *value.JSONOutline {
+	env.outline.Pool = &env.pool
+	return &env.outline
+}
+
+// Pool is for lists and dicts that last as long as the event.
+func (env *Env) Pool() *value.Pool { return &env.pool }
 
 // Reserve charges n bytes to the event's budget. Call it before building
 // anything that may be far larger than the arguments.

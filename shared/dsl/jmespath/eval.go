@@ -11,6 +11,7 @@ import (
 type search struct {
 	work int
 	err  error
+	pool *value.Pool
 }
 
 func (s *search) failf(format string, args ...any) value.Value {
@@ -103,13 +104,13 @@ func (s *search) project(each *node, list value.Value) value.Value {
 	if !list.IsSequence() || !s.spend(itemWork*len(list.Items())) {
 		return value.None
 	}
-	results := make([]value.Value, 0, len(list.Items()))
+	results := s.pool.Items(len(list.Items()))
 	for _, item := range list.Items() {
 		if result := s.eval(each, item); !result.IsNone() {
 			results = append(results, result)
 		}
 	}
-	return value.List(results)
+	return s.pool.List(results)
 }
 
 func (s *search) selection(n *node, v value.Value) value.Value {

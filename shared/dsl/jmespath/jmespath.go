@@ -102,7 +102,7 @@ func (e *Expression) SearchJSON(outline *value.JSONOutline, text string) (value.
 	if e.rest.kind == currentNode {
 		return part, nil
 	}
-	return run(e.rest, part)
+	return run(e.rest, part, outline.Pool)
 }
 
 // ContainerIn gives the part of text that is SearchJSON's result, if that is an
@@ -122,10 +122,10 @@ func (e *Expression) ContainerIn(outline *value.JSONOutline, text string) string
 }
 
 // Search gives the expression's value for data, which is None if nothing is found.
-func (e *Expression) Search(data value.Value) (value.Value, error) { return run(e.root, data) }
+func (e *Expression) Search(data value.Value) (value.Value, error) { return run(e.root, data, nil) }
 
-func run(n *node, data value.Value) (value.Value, error) {
-	s := search{work: MaxWork}
+func run(n *node, data value.Value, pool *value.Pool) (value.Value, error) {
+	s := search{work: MaxWork, pool: pool}
 	result := s.eval(n, data)
 	s.weigh(result)
 	if s.err != nil {

@@ -15,6 +15,7 @@ import (
 type Dict struct {
 	entries []entry
 	index   map[hashKey]int // nil while a scan is quicker
+	box     box             // held here, to save its allocation
 }
 
 type entry struct{ key, value Value }
@@ -22,10 +23,15 @@ type entry struct{ key, value Value }
 const maxScannedEntries = 12
 
 // NewDict makes an empty dict with room for size entries.
-func NewDict(size int) *Dict { return &Dict{entries: make([]entry, 0, size)} }
+func NewDict(size int) *Dict { return new(Dict).hold(make([]entry, 0, size)) }
+
+func (d *Dict) hold(entries []entry) *Dict {
+	d.entries, d.box.kind, d.box.ref = entries, KindDict, d
+	return d
+}
 
 // Value wraps d.
-func (d *Dict) Value() Value { return Value{b: &box{kind: KindDict, ref: d}} }
+func (d *Dict) Value() Value { return Value{b: &d.box} }
 
 // Len counts the entries.
 func (d *Dict) Len() int {
@@ -48,7 +54,7 @@ func (d *Dict) All() iter.Seq2[Value, Value] {
 
 // Copy gives a dict with the same entries that may be changed.
 func (d *Dict) Copy() *Dict {
-	return &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index)}
+	return (&Dict{index: maps.Clone(d.index)}).hold(slices.Clone(d.entries))
 }
 
 // Get finds key. As in Python, 1, 1.0 and True are one key.
@@ -90,6 +96,14 @@ func (d *Dict) put(key, v Value) {
 
 func (d *Dict) find(key Value) int {
 	if d == nil {
+		return -1
+	}
+	if d.index == nil && key.IsText() {
+		for i := range d.entries {
+			if have := &d.entries[i].key; have.s == key.s && have.IsString() {
+				return i
+			}
+		}
 		return -1
 	}
 	if d.index == nil {

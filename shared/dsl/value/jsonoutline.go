@@ -4,6 +4,9 @@ package value
 // once and notes where its members lie, since a rule often picks several things
 // from one field. The zero value is ready.
 type JSONOutline struct {
+	// Pool, if set, holds the values that Select builds.
+	Pool *Pool
+
 	text    string
 	err     error
 	members []outlined // the whole text, then each member before its own; empty if no text is known
@@ -42,7 +45,7 @@ func (o *JSONOutline) Find(text string, path ...string) (string, error) {
 // Select is Find that builds the value.
 func (o *JSONOutline) Select(text string, path ...string) (v Value, found bool, err error) {
 	if len(path) == 0 {
-		v, err = ParseJSON(text)
+		v, err = o.Pool.ParseJSON(text)
 		return v, err == nil, err
 	}
 	at, err := o.locate(text, path)
@@ -51,7 +54,7 @@ func (o *JSONOutline) Select(text string, path ...string) (v Value, found bool, 
 	}
 	if o.builtAt != at+1 {
 		o.builtAt = at + 1
-		o.built, _ = ParseJSON(o.part(at)) // it was checked
+		o.built, _ = o.Pool.ParseJSON(o.part(at)) // it was checked
 	}
 	return o.built, true, nil
 }

@@ -24,8 +24,11 @@ var (
 // ParseJSON reads one JSON value as Python does: key order, big integers and
 // 1.0 survive, NaN and Infinity are numbers, and the last repeated key wins.
 // The result's text points into text.
-func ParseJSON(text string) (Value, error) {
-	r := NewJSONReader(text)
+func ParseJSON(text string) (Value, error) { return (*Pool)(nil).ParseJSON(text) }
+
+// ParseJSON is the function of that name, with the pool's memory.
+func (p *Pool) ParseJSON(text string) (Value, error) {
+	r := JSONReader{text: text, pool: p}
 	v, err := r.Value()
 	if err != nil {
 		return None, err
@@ -38,6 +41,7 @@ func ParseJSON(text string) (Value, error) {
 type JSONReader struct {
 	text       string
 	pos, depth int
+	pool       *Pool
 }
 
 // NewJSONReader starts at the beginning of text.
@@ -135,8 +139,11 @@ func (r *JSONReader) Value() (Value, error) {
 	}
 }
 
+// usualMembers is the room that an object or an array starts with.
+const usualMembers = 4
+
 func (r *JSONReader) object() (Value, error) {
-	d := NewDict(4)
+	d := r.pool.NewDict(usualMembers)
 	for first := true; ; first = false {
 		key, more, err := r.NextKey(first)
 		if !more {
@@ -154,11 +161,14 @@ func (r *JSONReader) array() (Value, error) {
 	var items []Value
 	for first := true; ; first = false {
 		if more, err := r.Next(']', first); !more {
-			return List(items), err
+			return r.pool.List(items), err
 		}
 		item, err := r.Value()
 		if err != nil {
 			return None, err
+		}
+		if items == nil {
+			items = r.pool.Items(usualMembers)
 		}
 		items = append(items, item)
 	}

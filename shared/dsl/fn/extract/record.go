@@ -29,10 +29,14 @@ func (d *dialect) read(env *fn.Env, values []string, text string) []string {
 			text = text[1:]
 		}
 		var quoted, plain string
-		if rest, found := strings.CutPrefix(text, d.quote); found {
-			quoted, text = d.cutQuoted(env, rest)
+		if text != "" && text[0] == d.quote[0] && strings.HasPrefix(text, d.quote) {
+			quoted, text = d.cutQuoted(env, text[len(d.quote):])
 		}
-		plain, text, more = strings.Cut(text, d.separator)
+		if end := strings.IndexByte(text, d.separator[0]); end >= 0 && len(d.separator) == 1 {
+			plain, text = text[:end], text[end+1:]
+		} else {
+			plain, text, more = strings.Cut(text, d.separator)
+		}
 		if hasBreak {
 			if end := strings.IndexAny(plain, "\r\n"); end >= 0 {
 				plain, more = plain[:end], false

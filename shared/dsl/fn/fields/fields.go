@@ -136,21 +136,21 @@ func set(c *fn.Call) fn.Op {
 func setOne(mode fn.Mode, key string, arg *fn.Arg) fn.Op {
 	return func(env *fn.Env) error {
 		v, err := arg.Eval(env)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case v.IsText():
+			env.Write(mode, key, v.Raw())
+			return nil
 		}
 		return setField(env, mode, key, v)
 	}
 }
 
 func setField(env *fn.Env, mode fn.Mode, key string, v value.Value) error {
-	switch {
-	case v.IsText():
-		env.Write(mode, key, v.Raw())
-	case v.Kind() == value.KindOpaque:
+	if v.Kind() == value.KindOpaque {
 		return fn.WrongType("value", "something that a field can hold", v)
-	default:
-		env.WriteValue(mode, key, v)
 	}
+	env.WriteValue(mode, key, v)
 	return nil
 }

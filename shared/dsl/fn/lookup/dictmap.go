@@ -32,18 +32,18 @@ func dictMapOp(c *fn.Call) fn.Op {
 		outputs, outputsErr := outputsOf.Get(env)
 		mode, modeErr := modeOf.Get(env)
 		fold, foldErr := caseInsensitive.Truth(env)
-		if err := cmp.Or(dictErr, fieldsErr, outputsErr, modeErr, foldErr); err != nil {
-			return err
+		if dictErr != nil || fieldsErr != nil || outputsErr != nil || modeErr != nil || foldErr != nil {
+			return cmp.Or(dictErr, fieldsErr, outputsErr, modeErr, foldErr)
 		}
-		present, hit := false, false
+		f, present, hit := local.Get(env), false, false
 		for _, field := range fields {
 			key, ok := env.Event.Get(field)
 			if !ok {
 				continue
 			}
-			v, found := dict.find(env, local.Get(env), key, fold)
+			v, found := dict.find(env, f, key, fold)
 			if !found {
-				v, found = dict.find(env, local.Get(env), wildcard, false)
+				v, found = dict.find(env, f, wildcard, false)
 			}
 			present, hit = true, hit || found
 			writeAll(env, mode, outputs, v)

@@ -18,7 +18,7 @@ func metricFunc() fn.Func {
 	return fn.Func{
 		Signature: `e_to_metric(names=None, labels=None, time_field="__time__", time_precision="s", ignore_none_names=True, ignore_none_labels=True, *, time=None)`,
 		Summary: "Replaces the event with one metric sample for each of `names`. Both `names` and `labels` hold fields and `(field, new_name)` pairs. " +
-			"The time is read from `time_field`, or given as `time`, in `s`, `ms`, `us` or `ns`.",
+			"The time is read from `time_field`, or given as `time`, in `s`, `ms`, `us` or `ns`. In a label's value, `|` and `#$#` become `_`.",
 		Examples: []fn.Example{{Code: `e_to_metric(names="rt", labels="host")`, Input: `{"__time__": "1614739608", "rt": "123", "host": "web1"}`,
 			Want: `{"__time__": "1614739608", "__name__": "rt", "__labels__": "host#$#web1", "__time_nano__": "1614739608000000000", "__value__": "123.0"}`}},
 		Op: func(c *fn.Call) fn.Op {
@@ -107,10 +107,7 @@ func (m *metric) joinLabels(env *fn.Env) (string, error) {
 		} else if !ok {
 			return "", fmt.Errorf("the event has no field %s", label.From)
 		}
-		if len(joined) > 0 {
-			joined = append(joined, '|')
-		}
-		if joined = append(append(append(joined, label.To...), "#$#"...), text...); len(joined) > env.Remaining() {
+		if joined = event.AppendLabel(joined, label.To, text); len(joined) > env.Remaining() {
 			return "", env.Reserve(len(joined))
 		}
 	}

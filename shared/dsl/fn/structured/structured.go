@@ -102,7 +102,7 @@ func parseExpr(c *fn.Call) fn.Expr {
 		case !isEncoded(v):
 			return v, nil
 		}
-		if v, err = value.ParseJSON(v.Raw()); errors.Is(err, value.ErrNotJSON) {
+		if v, err = env.Pool().ParseJSON(v.Raw()); errors.Is(err, value.ErrNotJSON) {
 			return bad.after(env, err)
 		}
 		return v, err

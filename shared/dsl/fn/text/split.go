@@ -62,24 +62,24 @@ func split(env *fn.Env, s string, args []value.Value) (value.Value, error) {
 	if err := env.ReserveEach(cuts+1, value.ItemSize); err != nil {
 		return value.None, err
 	}
-	items := make([]value.Value, cuts+1)
+	items := env.Pool().Items(cuts + 1)[:cuts+1]
 	for i := range cuts {
 		var part string
 		part, s, _ = strings.Cut(s, sep)
 		items[i] = value.Text(part)
 	}
 	items[cuts] = value.Text(s)
-	return value.List(items), nil
+	return env.Pool().List(items), nil
 }
 
 // usualItems is the room that a list of unknown length starts with.
 const usualItems = 8
 
 func splitWords(env *fn.Env, s string, cuts int) (value.Value, error) {
-	items := make([]value.Value, 0, usualItems)
+	items := env.Pool().Items(usualItems)
 	for {
 		if s = strings.TrimLeftFunc(s, operand.IsSpace); s == "" {
-			return value.List(items), nil
+			return env.Pool().List(items), nil
 		}
 		if err := env.Reserve(value.ItemSize); err != nil {
 			return value.None, err
@@ -97,7 +97,7 @@ func isLineEnd(r rune) bool {
 }
 
 func splitLines(env *fn.Env, s string, args []value.Value) (value.Value, error) {
-	items := make([]value.Value, 0, usualItems)
+	items := env.Pool().Items(usualItems)
 	for s != "" {
 		if err := env.Reserve(value.ItemSize); err != nil {
 			return value.None, err
@@ -116,7 +116,7 @@ func splitLines(env *fn.Env, s string, args []value.Value) (value.Value, error) 
 		}
 		items, s = append(items, value.Text(s[:end])), s[next:]
 	}
-	return value.List(items), nil
+	return env.Pool().List(items), nil
 }
 
 // partition puts a text without the separator in the place wholeAt.

@@ -44,7 +44,7 @@ func parse(env *fn.Env, args []value.Value) (value.Value, error) {
 	parts := [...][2]string{
 		{"scheme", scheme}, {"netloc", netloc}, {"path", path}, {"params", params}, {"query", query}, {"fragment", fragment},
 	}
-	dict := value.NewDict(len(parts))
+	dict := env.Pool().NewDict(len(parts))
 	for _, part := range parts {
 		dict.SetText(part[0], value.Text(part[1]))
 	}
@@ -100,7 +100,7 @@ func (q *queryReader) read(env *fn.Env, v value.Value) (value.Value, error) {
 	if err != nil {
 		return value.None, err
 	}
-	dict, all := value.NewDict(count), map[string][]value.Value{}
+	dict, all := env.Pool().NewDict(count), map[string][]value.Value{}
 	for pair := range strings.SplitSeq(query, "&") {
 		name, text, hasValue := strings.Cut(pair, "=")
 		if q.strict && !hasValue && query != "" {
