@@ -39,12 +39,6 @@ func (m *metric) check(columns map[string]int) error {
 	return nil
 }
 
-// The separators of __labels__.
-const (
-	labelEquals = "#$#"
-	labelJoin   = "|"
-)
-
 // write gives out all of a row's points, or none.
 func (m *metric) write(row *event.Event, out Output) error {
 	m.text.Reset()
@@ -85,8 +79,7 @@ func (m *metric) write(row *event.Event, out Output) error {
 	return nil
 }
 
-// join writes labels as __labels__ has them. The format has no escape, so a
-// separator inside a value becomes "_" and cannot add a label.
+// join writes labels as __labels__ has them.
 func (m *metric) join(row *event.Event, names []string) string {
 	joined := m.text.Buffer()
 	for _, name := range names {
@@ -94,14 +87,9 @@ func (m *metric) join(row *event.Event, names []string) string {
 		if !ok {
 			value, _ = row.Get(name)
 		}
-		if value == "" {
-			continue
+		if value != "" {
+			joined = event.AppendLabel(joined, name, value)
 		}
-		if len(joined) > 0 {
-			joined = append(joined, labelJoin...)
-		}
-		joined = append(append(joined, name...), labelEquals...)
-		joined = append(joined, strings.ReplaceAll(strings.ReplaceAll(value, labelJoin, "_"), labelEquals, "_")...)
 	}
 	return m.text.Keep(joined)
 }

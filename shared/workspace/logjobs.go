@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/sluice/shared/event"
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/schedule"
 )
@@ -80,7 +81,7 @@ func (r jobReader) readMetric(n *node) *job.Metric {
 		if slices.Contains(m.Labels, label.text) {
 			r.errorf(label, "keep one of them", "the label %s is both a column and a constant", label.text)
 		}
-		if strings.Contains(value.text, "|") || strings.Contains(value.text, "#$#") {
+		if event.LabelValue(value.text) != value.text {
 			r.errorf(value, "", "a label's value cannot hold | or #$#, which part the labels of a point")
 		}
 		m.AddLabels[r.name(label, identifier)] = value.text
