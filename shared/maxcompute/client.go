@@ -48,11 +48,18 @@ func (c *Client) restCall(op, method, resource string, query url.Values) call {
 
 func (c *Client) tunnelCall(ctx context.Context, op, method, resource string, query url.Values) (call, error) {
 	if c.tunnel.Load() == nil {
-		_, host, err := c.do(ctx, c.restCall("finding the Tunnel of "+c.project, http.MethodGet, "/tunnel", url.Values{"service": {""}}), nil)
+		finding := c.restCall("finding the Tunnel of "+c.project, http.MethodGet, "/tunnel", url.Values{"service": {""}})
+		_, reply, err := c.do(ctx, finding, nil)
 		if err != nil {
 			return call{}, err
 		}
-		c.tunnel.Store(&url.URL{Scheme: c.conn.Endpoint.Scheme, Host: strings.TrimSpace(string(host))})
+		// It is kept for the instance's life, so a wrong one would fail every load until then.
+		host := strings.TrimSpace(string(reply))
+		endpoint, err := url.Parse(c.conn.Endpoint.Scheme + "://" + host)
+		if err != nil || host == "" || endpoint.Host != host {
+			return call{}, cloud.NoReply(finding.op, fmt.Errorf("the reply %.60q is not a host", host))
+		}
+		c.tunnel.Store(endpoint)
 	}
 	header := http.Header{"X-Odps-Tunnel-Version": {"5"}}
 	return call{op, *c.tunnel.Load(), method, "/projects/" + c.project + resource, query, header, cloud.Idempotent}, nil

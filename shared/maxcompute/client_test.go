@@ -259,3 +259,23 @@ func TestDownloadResumesWhereItBroke(t *testing.T) {
 		}
 	})
 }
+
+// A proxy may answer 200 with nothing, or with a page of its own.
+func TestHollowRepliesStartNoUpload(t *testing.T) {
+	replies := []string{"", "<html>Sign in</html>", "dt.example.test", "{}", `{"UploadID": "7"}`}
+	client := New(cloud.Conn{
+		Endpoint: url.URL{Scheme: "https", Host: "service.example.test"}, Identity: cloud.Credentials{ID: "id", Secret: "secret"},
+		Transport: roundTripFunc(func(*http.Request) (*http.Response, error) {
+			defer func() { replies = replies[1:] }()
+			return reply(http.StatusOK, replies[0]), nil
+		}),
+	}, "demo_project")
+	for _, want := range []string{"is not a host", "is not a host", "names no session"} {
+		if _, _, err := client.CreateUpload(t.Context(), "rows", nil, false); err == nil || !strings.Contains(err.Error(), want) {
+			t.Fatalf("want an error with %q, got: %v", want, err)
+		}
+	}
+	if upload, _, err := client.CreateUpload(t.Context(), "rows", nil, false); err != nil || upload.ID != "7" {
+		t.Errorf("got %v, %v", upload, err)
+	}
+}

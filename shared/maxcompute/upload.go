@@ -3,6 +3,7 @@ package maxcompute
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -84,6 +85,9 @@ func (c *Client) CreateUpload(ctx context.Context, table string, partition Parti
 		if err = c.AddPartitions(ctx, table, partition); err == nil {
 			err = c.get(ctx, k, json.Unmarshal, &reply)
 		}
+	}
+	if err == nil && reply.UploadID == "" {
+		err = cloud.NoReply(k.op, errors.New("the reply names no session"))
 	}
 	u.ID, u.Quota = reply.UploadID, reply.QuotaName
 	return u, reply.Schema.schema().Columns, err
