@@ -80,7 +80,7 @@ func inWorld(t *testing.T, s *scenario, story func(*world)) (w *world) {
 func newWorld(s *scenario) *world {
 	w := &world{scenario: s, hits: map[string]int{}, topicOrder: map[string][]group{}, calmAt: origin.Add(arrivalSpan + 3*time.Minute)}
 	w.seen, w.batches = map[string]map[int]bool{}, map[string]string{}
-	w.cloud = must(emulator.Open(emulator.Options{SQL: engine{}, Host: fc.Host{Invoke: w.invokeAsync}}))
+	w.cloud = must(emulator.Open(emulator.Options{Dir: s.folder, SQL: engine{}, Host: fc.Host{Invoke: w.invokeAsync}}))
 	w.services = fault.New(roundTripper(w.serve))
 	first := s.workspace(edition{})
 	plan := deploy.NewPlan(first)
