@@ -160,7 +160,8 @@ func (l *Layout) Parse(text string) (Time, error) {
 // no directive occurs twice, which bounds the search.
 func (f *found) match(steps []step, text string) (rest string, ok bool) {
 	for i := range steps {
-		s, size := &steps[i], 0
+		s := &steps[i]
+		var size int
 		switch {
 		case len(s.literal) == 1 && text != "" && text[0] == s.literal[0]:
 			size = 1

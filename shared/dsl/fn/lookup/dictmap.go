@@ -32,8 +32,8 @@ func dictMapOp(c *fn.Call) fn.Op {
 		outputs, outputsErr := outputsOf.Get(env)
 		mode, modeErr := modeOf.Get(env)
 		fold, foldErr := caseInsensitive.Truth(env)
-		if dictErr != nil || fieldsErr != nil || outputsErr != nil || modeErr != nil || foldErr != nil {
-			return cmp.Or(dictErr, fieldsErr, outputsErr, modeErr, foldErr)
+		if err := cmp.Or(dictErr, fieldsErr, outputsErr, modeErr, foldErr); err != nil {
+			return err
 		}
 		f, present, hit := local.Get(env), false, false
 		for _, field := range fields {
