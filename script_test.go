@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,10 +19,11 @@ import (
 //
 //	exits CODE COMMAND...          the command must end with exactly this exit code
 //	eventually PATTERN COMMAND...  repeats the command until its output matches
+//	edit FILE OLD NEW              replaces text that must be in the file
 //	endpoint                       waits for `sluice up &`, and sets SLUICE_ENDPOINT to its address
 func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 	return map[string]func(*testscript.TestScript, bool, []string){
-		"exits": exits, "eventually": eventually, "endpoint": endpoint,
+		"exits": exits, "eventually": eventually, "edit": edit, "endpoint": endpoint,
 	}
 }
 
@@ -47,6 +50,17 @@ func eventually(ts *testscript.TestScript, negated bool, args []string) {
 	if !soon(func() bool { return ts.Exec(args[1], args[2:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) }) {
 		ts.Fatalf("the output never matched %s", args[0])
 	}
+}
+
+func edit(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 3 {
+		ts.Fatalf("usage: edit FILE OLD NEW")
+	}
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s does not hold %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
 }
 
 func endpoint(ts *testscript.TestScript, _ bool, _ []string) {

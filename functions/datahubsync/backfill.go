@@ -12,6 +12,7 @@ import (
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/load"
 	"example.com/sluice/shared/runner"
+	"example.com/sluice/shared/spans"
 )
 
 // planBackfill plans the next stretch of the oldest request that is not done. Each stretch is
@@ -24,7 +25,7 @@ func (s *source) planBackfill(ctx context.Context, last hubsync.Checkpoint, now 
 	}
 	request := requests[i]
 	from, to := request.From.Truncate(time.Millisecond), request.To.Truncate(time.Millisecond)
-	if !last.Backfills.At.IsZero() {
+	if last.Backfills.Current == request.ID {
 		from = last.Backfills.At
 	}
 	if over := to.Add(checkpoint.ClockMargin); over.After(now) {
@@ -44,7 +45,7 @@ func (s *source) planBackfill(ctx context.Context, last hubsync.Checkpoint, now 
 	if err != nil {
 		return nil, err
 	}
-	var loaded []hubsync.Span
+	var loaded spans.Times
 	if !request.Force {
 		loaded = last.Backfills.Loaded
 	}
@@ -59,9 +60,9 @@ func (s *source) planBackfill(ctx context.Context, last hubsync.Checkpoint, now 
 	}
 
 	next := last
-	next.Backfills.Add(hubsync.Span{From: from, To: reached.Done})
-	if next.Backfills.At = reached.Done; !reached.Done.Before(to) {
-		next.Backfills.Finished, next.Backfills.At = request.ID, time.Time{}
+	next.Backfills.Loaded = last.Backfills.Loaded.With(spans.Time{From: from, To: reached.Done})
+	if next.Backfills.Current, next.Backfills.At = request.ID, reached.Done; !reached.Done.Before(to) {
+		next.Backfills.Finished, next.Backfills.Current, next.Backfills.At = request.ID, 0, time.Time{}
 	}
 	planned, err := stretch.settings(survey, survey.DoneTime(), now)
 	if err != nil {

@@ -2,6 +2,7 @@ package datahubsync
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,11 +10,20 @@ import (
 
 	"example.com/sluice/shared/hubsync"
 	"example.com/sluice/shared/runner"
+	"example.com/sluice/shared/sls"
 )
 
-// losses lists the records that have expired unread.
-func (s *source) losses(survey hubsync.Survey, last hubsync.Checkpoint) (lost runner.Losses) {
-	keptFrom := time.Now().AddDate(0, 0, -survey.Topic.Lifecycle)
+// checkLosses fails the job if records have expired unread, until the user accepts that.
+func (s *source) checkLosses(ctx context.Context, survey hubsync.Survey, last hubsync.Checkpoint) error {
+	topic := survey.Topic
+	lifetime, err := s.call.NoteLifetime(ctx, sls.NewLifetime(int64(topic.Lifecycle), topic.CreateTime, topic.LastModifyTime))
+	if err != nil || last.Ended(s.job) {
+		return err
+	}
+	return s.call.Expired(ctx, s.losses(survey, last, lifetime.KeptFrom(time.Now()))...)
+}
+
+func (s *source) losses(survey hubsync.Survey, last hubsync.Checkpoint, keptFrom time.Time) (lost runner.Losses) {
 	// With no position to tell by, it goes by time. `earliest` asks for at least what came since the job began.
 	if last.Topic == "" && survey.BeginsAtExpiry() {
 		return runner.LostBefore(keptFrom, s.job.Source.String(), cmp.Or(s.start.Time, s.call.Control().Began), s.job.End)

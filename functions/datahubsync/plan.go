@@ -17,6 +17,7 @@ import (
 	"example.com/sluice/shared/load"
 	"example.com/sluice/shared/runner"
 	"example.com/sluice/shared/schedule"
+	"example.com/sluice/shared/spans"
 )
 
 const (
@@ -91,7 +92,8 @@ func (s *source) planLive(ctx context.Context, stored json.RawMessage, last hubs
 	if err != nil {
 		return nil, err
 	}
-	if last.Topic != "" && len(ranges)+len(complete) == 0 && maps.Equal(last.Next, next.Next) && slices.Equal(last.Drained, next.Drained) && !last.Backlog {
+	samePlace := last.Topic != "" && maps.Equal(last.Next, next.Next) && slices.Equal(last.Drained, next.Drained) && last.Ended(s.job) == next.Ended(s.job)
+	if samePlace && len(ranges)+len(complete) == 0 && !last.Backlog {
 		s.final = stored
 		return nil, nil
 	}
@@ -103,7 +105,7 @@ func (s *source) look(ctx context.Context, last hubsync.Checkpoint) (hubsync.Sur
 	if err != nil || s.call == nil {
 		return survey, err
 	}
-	return survey, s.call.Expired(ctx, s.losses(survey, last)...)
+	return survey, s.checkLosses(ctx, survey, last)
 }
 
 func (s *source) settings(survey hubsync.Survey, done, now time.Time) (settings, error) {
@@ -166,7 +168,7 @@ func (s *source) due(timetable *schedule.Timetable, last hubsync.Checkpoint, cau
 
 // take says which records the next plan loads, and where the job then stands.
 // It passes over the spans that are loaded already.
-func (s *source) take(ctx context.Context, survey hubsync.Survey, loaded []hubsync.Span, now time.Time) (next hubsync.Checkpoint, ranges []load.Range, err error) {
+func (s *source) take(ctx context.Context, survey hubsync.Survey, loaded spans.Times, now time.Time) (next hubsync.Checkpoint, ranges []load.Range, err error) {
 	next = hubsync.Checkpoint{Topic: survey.Name, Next: map[string]int64{}, Planned: now, Done: survey.Complete}
 	if !s.job.End.IsZero() && s.job.End.Before(next.Done) {
 		next.Done = s.job.End
@@ -199,14 +201,14 @@ func (s *source) take(ctx context.Context, survey hubsync.Survey, loaded []hubsy
 
 // cut is the receive time at which a plan that begins with the oldest waiting record
 // stops, or zero if it takes all. With skip, what lies before that time is loaded already.
-func (s *source) cut(oldest, end time.Time, loaded []hubsync.Span) (at time.Time, skip bool) {
+func (s *source) cut(oldest, end time.Time, loaded spans.Times) (at time.Time, skip bool) {
 	if oldest.IsZero() || s.call == nil {
 		return at, false
 	}
 	if full := oldest.Add(planIntervals * cmp.Or(s.job.DataHubSync.PartitionInterval, defaultInterval)); full.Before(end) {
 		at = full
 	}
-	switch i := slices.IndexFunc(loaded, func(span hubsync.Span) bool { return span.To.After(oldest) }); {
+	switch i := slices.IndexFunc(loaded, func(span spans.Time) bool { return span.To.After(oldest) }); {
 	case i < 0:
 	case !loaded[i].From.After(oldest):
 		return loaded[i].To, true

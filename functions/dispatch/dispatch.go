@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"time"
 
 	"example.com/sluice/functions/datahubsync"
 	"example.com/sluice/functions/export"
@@ -19,6 +18,7 @@ import (
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/ops"
 	"example.com/sluice/shared/runner"
+	"example.com/sluice/shared/spans"
 )
 
 // A Function serves one invocation. It is safe for concurrent use.
@@ -45,8 +45,8 @@ func New(j *job.Job, access *cloud.Access, options Options) (Function, error) {
 func On(r *runner.Runner, options Options) (Function, error) {
 	j, access := r.Job, r.Access
 	r.Haste, r.Alone = options.Haste, options.Alone
-	r.Passed = func(ctx context.Context, other *job.Job, t time.Time) (bool, error) {
-		return ops.For(other, access).Passed(ctx, t)
+	r.Awaited = func(ctx context.Context, other *job.Job, window spans.Time) (string, error) {
+		return ops.For(other, access).Holds(ctx, window)
 	}
 	if options.Deployed {
 		r.Spawn = func(ctx context.Context, event runner.Event) error { return spawn(ctx, r, event) }

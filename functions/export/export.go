@@ -46,9 +46,12 @@ func (e exporter) Advance(ctx context.Context, c *runner.Call, instance runner.I
 	w := instance.Window
 	state, err := load.Run(ctx, load.Config{
 		Call: c, Table: e.table, Records: instance.Records, Attempt: instance.Ticket,
-		Source: &source{exporter: e, job: c.Job, window: w, owed: instance.Owed, again: instance.Again, call: c},
+		Source: &source{exporter: e, job: c.Job, window: w, instance: instance, call: c},
 		Name:   fmt.Sprintf("%s-%s-%.4x", w.From.UTC().Format(layout), w.To.UTC().Format(layout), sha256.Sum256([]byte(w.Partition))),
 	})
+	if err == nil && state.Checkpoint != nil {
+		err = noteDelivery(ctx, c.Records, state.Checkpoint)
+	}
 	return runner.Progress{Done: state.Checkpoint != nil, Counts: state.Counts, Absent: state.Absent}, err
 }
 

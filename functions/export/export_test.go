@@ -265,6 +265,21 @@ func TestLogsExpireWhileTheWindowIsRead(t *testing.T) {
 	})
 }
 
+// The window grows when its first logs, which the partition holds, have expired.
+func TestLongerWindowAddsToWhatCannotBeReadAgain(t *testing.T) {
+	scenario(t, "id bigint", "ds, hh", 1, func(r *rig) {
+		r.Job.Export.Truncate = true
+		rows := r.putIDs(1)
+		time.Sleep(2 * time.Hour)
+		r.MustRun()
+		rows = append(rows, r.putIDs(1)...)
+		time.Sleep(70*time.Hour + 30*time.Minute)
+		r.Job.End = r.Job.End.Add(2 * time.Hour)
+		r.MustRun()
+		r.Expect(rows...)
+	})
+}
+
 func TestEarliestTakesWhatIsLeft(t *testing.T) {
 	scenario(t, "id bigint", "ds, hh", 1, func(r *rig) {
 		time.Sleep(40 * time.Minute)

@@ -3,7 +3,6 @@ package export
 import (
 	"context"
 	"encoding/json"
-	"strconv"
 	"time"
 
 	"example.com/sluice/shared/checkpoint"
@@ -12,6 +11,7 @@ import (
 	"example.com/sluice/shared/load"
 	"example.com/sluice/shared/runner"
 	"example.com/sluice/shared/schedule"
+	"example.com/sluice/shared/spans"
 )
 
 // source is one window of a logstore.
@@ -19,15 +19,16 @@ type source struct {
 	exporter
 	job    *job.Job
 	window schedule.Window
-	owed   time.Time // as runner.Instance has these two
-	again  bool
-	call   *runner.Call // nil in a preview, which takes what is there
+	// A preview, which takes what is there, has neither of these.
+	instance runner.Instance
+	call     *runner.Call
 }
 
 // settings is what a plan keeps of the job.
 type settings struct {
 	Columns []job.Column `json:"columns,omitempty"`
 	load.Scope
+	Reach spans.Time `json:"reach"` // all that it reads was received in this
 }
 
 func (s *source) Plan(ctx context.Context, loaded json.RawMessage) (*load.Plan, error) {
@@ -42,23 +43,28 @@ func (s *source) Plan(ctx context.Context, loaded json.RawMessage) (*load.Plan, 
 	if err != nil {
 		return nil, err
 	}
-	plan.Overwrite, plan.Again, plan.Next = export.Truncate, s.again, json.RawMessage("true")
-	if plan.Settings, err = json.Marshal(settings{export.Columns, load.Scope{Params: s.window.Params, Now: s.window.Scheduled}}); err != nil {
-		return nil, err
-	}
+	plan.Overwrite = export.Truncate
 	if err := s.choosePartition(ctx, plan); err != nil {
 		return nil, err
 	}
-	var now time.Time
-	if plan.Ranges, now, err = s.ranges(ctx); err != nil || s.call == nil {
-		return plan, err
+	reach := spans.Time{From: s.window.From, To: s.window.To}
+	times := spans.Times{reach}
+	if s.call == nil {
+		plan.Ranges, _, err = s.ranges(ctx, times)
+	} else {
+		times, err = s.chooseRanges(ctx, plan)
 	}
-	lost, err := s.expired(ctx, now)
 	if err != nil {
 		return nil, err
 	}
-	plan.Partial = len(lost) > 0
-	return plan, s.call.Expired(ctx, lost...)
+	if len(times) > 0 {
+		reach = spans.Time{From: times[0].From, To: times[len(times)-1].To}
+	}
+	if plan.Next, err = json.Marshal(delivery{heldKey(plan), times, plan.Overwrite && plan.Fixed}); err != nil {
+		return nil, err
+	}
+	plan.Settings, err = json.Marshal(settings{export.Columns, load.Scope{Params: s.window.Params, Now: s.window.Scheduled}, reach})
+	return plan, err
 }
 
 // ready reports whether the window is over by the service's own clock. Before
@@ -136,36 +142,4 @@ func (s *source) completesPartition(ctx context.Context) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-// ranges also returns the time by the logstore's clock.
-func (s *source) ranges(ctx context.Context) (ranges []load.Range, now time.Time, _ error) {
-	shards, err := s.logstore.Shards(ctx)
-	if err != nil {
-		return nil, now, err
-	}
-	for _, shard := range shards {
-		from, _, err := s.logstore.CursorAt(ctx, shard.ID, s.window.From)
-		if err != nil {
-			return nil, now, err
-		}
-		to, clock, err := s.logstore.CursorAt(ctx, shard.ID, s.window.To)
-		if err != nil {
-			return nil, now, err
-		}
-		if now = clock; from.Before(to) {
-			ranges = append(ranges, load.Range{Shard: strconv.Itoa(shard.ID), From: string(from), To: string(to)})
-		}
-	}
-	return ranges, now, nil
-}
-
-// expired returns the part of the window that may be gone: asked for an
-// expired time, the service gives the oldest cursor it has without a word.
-func (s *source) expired(ctx context.Context, now time.Time) (runner.Losses, error) {
-	retention, err := s.logstore.Retention(ctx)
-	if err != nil || retention == 0 {
-		return nil, err
-	}
-	return runner.LostBefore(now.Add(-retention), s.job.Source.String(), s.owed, s.window.To), nil
 }

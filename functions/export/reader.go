@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"example.com/sluice/shared/load"
 	"example.com/sluice/shared/runner"
 	"example.com/sluice/shared/sls"
+	"example.com/sluice/shared/spans"
 )
 
 // pullBytes is the size of one pull that a reader aims at. It holds two.
@@ -22,6 +24,7 @@ const pullBytes = 2 << 20
 type reader struct {
 	*source
 	plan   *load.Plan
+	reach  spans.Time
 	mapper *mapper
 	namer  load.PartitionNamer
 	sizer  sls.PullSizer
@@ -47,14 +50,15 @@ func (s *source) Reader(plan *load.Plan) (load.Reader, error) {
 		size = min(size, rate*(1<<20)) // so that the pause after one pull does not outlast a lease
 	}
 	return &reader{
-		source: s, plan: plan, mapper: newMapper(columns, len(planned.Columns) == 0),
+		source: s, plan: plan, reach: planned.Reach, mapper: newMapper(columns, len(planned.Columns) == 0),
 		namer: load.PartitionNamer{Keys: plan.Schema.PartitionKeys},
 		sizer: sls.PullSizer{Bytes: int(size), MaxGroups: s.job.BatchSize},
 	}, nil
 }
 
 func (r *reader) Read(ctx context.Context, span load.Range, rows load.Rows) (err error) {
-	if r.shard, err = strconv.Atoi(span.Shard); err != nil {
+	shard, _, _ := strings.Cut(span.Shard, laterRange)
+	if r.shard, err = strconv.Atoi(shard); err != nil {
 		return err
 	}
 	from := sls.Cursor(span.From)
@@ -76,7 +80,7 @@ func (r *reader) Read(ctx context.Context, span load.Range, rows load.Rows) (err
 
 // expired reports that a shard's logs before begin are gone.
 func (r *reader) expired(ctx context.Context, shard string, begin sls.Cursor) error {
-	lost := runner.Loss{Where: fmt.Sprintf("shard %d of %s", r.shard, r.job.Source), From: r.window.From, To: r.window.To}
+	lost := runner.Loss{Where: fmt.Sprintf("shard %d of %s", r.shard, r.job.Source), From: r.reach.From, To: r.reach.To}
 	if oldest, err := r.logstore.NextReceived(ctx, r.shard, begin); err == nil && oldest.After(lost.From) && oldest.Before(lost.To) {
 		lost.To = oldest
 	}

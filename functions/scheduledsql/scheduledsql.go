@@ -86,11 +86,11 @@ func (r result) Fill(ctx context.Context, _ bool, batch *logwrite.Builder, cauti
 
 // checkRetention fails a window whose query may have missed logs that have expired.
 func (r result) checkRetention(ctx context.Context) error {
-	kept, err := r.Logstore(r.Job.Source).ExpiredUntil(ctx, r.instance.Owed)
+	lost, err := r.LostOf(ctx, r.Job.Source.String(), r.instance.Owed, r.instance.Window.To)
 	if err != nil {
 		return err
 	}
-	return r.Expired(ctx, runner.LostBefore(kept, r.Job.Source.String(), r.instance.Owed, r.instance.Window.To)...)
+	return r.Expired(ctx, lost...)
 }
 
 // An Output receives a window's logs.

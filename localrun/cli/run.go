@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,8 +92,26 @@ func (a *app) run(ctx context.Context, name string, f runFlags) error {
 		case f.detach:
 			return a.detached(j, "backfill")
 		}
+		if backfill && !isVendorJob(name) {
+			j = a.withOwnParams(j, request.Set)
+		}
 		return a.drive(ctx, site, j, backfill)
 	})
+}
+
+// withOwnParams puts back the parameters that a backfill overrides. Its request carries
+// those, and the windows of the live job and of other backfills may run in the same invocations.
+func (a *app) withOwnParams(j *job.Job, set map[string]string) *job.Job {
+	if len(set) == 0 {
+		return j
+	}
+	_, plain, err := a.loadJob(j.Name, nil)
+	if err != nil {
+		return j // without them it cannot run at all
+	}
+	own := maps.Clone(plain.Params)
+	maps.DeleteFunc(own, func(name, _ string) bool { return slices.Contains(plain.Variables.SecretParams, name) })
+	return runner.WithParams(j, own)
 }
 
 // farBehind is the lag past which a run says what it has taken on.

@@ -10,13 +10,29 @@ import (
 )
 
 func (a *app) stopCommand() *cobra.Command {
-	return &cobra.Command{
+	var backfills bool
+	command := &cobra.Command{
 		Use:   "stop JOB...",
 		Short: "Stop a job, keeping its place",
 		Long:  "Stop a job, keeping its place. An invocation that is running finishes the work in hand.\nOnly `sluice start` undoes this; a deploy does not.",
 		Args:  cobra.MinimumNArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return a.operate(cmd.Context(), args, a.stop) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if backfills {
+				return a.operate(cmd.Context(), args, a.withdraw)
+			}
+			return a.operate(cmd.Context(), args, a.stop)
+		},
 	}
+	command.Flags().BoolVar(&backfills, "backfills", false, "give up its unfinished backfills, and leave the live job running")
+	return command
+}
+
+func (a *app) withdraw(ctx context.Context, o ops.Operator) error {
+	withdrawn, err := o.Withdraw(ctx)
+	if err != nil {
+		return err
+	}
+	return a.printResult(map[string]any{"job": o.Job.Name, "withdrawn": withdrawn}, "%s: gave up %s.", o.Job.Name, counted(int64(withdrawn), "backfill"))
 }
 
 func (a *app) stop(ctx context.Context, o ops.Operator) error {

@@ -62,9 +62,9 @@ var requestFaults = []requestFault{
 		return oneOf(dice, refusal, fault.AfterApplying(refusal))
 	}},
 	{name: "late landing", build: func(q *request, dice *rand.Rand) fault.Fault {
-		latest := settleTime - 20*time.Millisecond // it has been on its way for a moment
-		return fault.LandLate(latest - oneOf(dice, between(dice, 0, time.Second), between(dice, 0, latest)))
+		return landLate(dice)
 	}},
+	{name: "late write to a logstore", applies: isOp("PutLogs"), build: func(_ *request, dice *rand.Rand) fault.Fault { return landLate(dice) }},
 	{name: "crash with a call on its way", build: func(q *request, dice *rand.Rand) fault.Fault {
 		late := fault.LandLate(between(dice, 0, settleTime-time.Second))
 		return func(t *fault.Transport, r *http.Request) (*http.Response, error) {
@@ -110,6 +110,12 @@ var requestFaults = []requestFault{
 	{name: "stored batch vanishes", beyond: true, build: always(fault.Answer(http.StatusNotFound, "NoSuchKey")), applies: func(q *request) bool {
 		return q.op == "GetObject" && strings.Contains(q.address, "batches")
 	}},
+}
+
+// landLate is within the limit, and often only just.
+func landLate(dice *rand.Rand) fault.Fault {
+	latest := settleTime - 20*time.Millisecond // it has been on its way for a moment
+	return fault.LandLate(latest - oneOf(dice, between(dice, 0, time.Second), between(dice, 0, latest)))
 }
 
 func landMinutesLate(_ *request, dice *rand.Rand) fault.Fault {

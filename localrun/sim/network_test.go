@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"net/http"
@@ -110,7 +111,7 @@ func (a *instance) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.WithContext(r.Context())
 	q := describe(a, r)
 	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, q))
-	dice := w.dice(a.name, q.op, q.address, callers())
+	dice := w.dice(a.name, fmt.Sprint(r.Context().Value(beganKey{})), q.op, q.address, callers())
 	out, back := between(dice, time.Millisecond, 20*time.Millisecond), between(dice, time.Millisecond, 20*time.Millisecond)
 
 	// Even a request that is given up takes its time: several may be given up at one instant.

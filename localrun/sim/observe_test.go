@@ -158,7 +158,7 @@ func namedRange(message string) span {
 func expectedHits(beyond bool) []string {
 	names := []string{
 		processDied, killerMet, faultInSwap, faultInRecovery, refusedInOutage, readRefused, readTokenRefused, userRetried, lossNamed, duplicateSeen, gaveUp,
-		batchFollows,
+		batchFollows, eagerTrigger,
 		slowCommit, lateCommit, criticalCommit, expiredOpen, expiredCommitted, missingTrigger, concurrentTrigger, duplicateTrigger,
 	}
 	for _, f := range requestFaults {

@@ -89,6 +89,9 @@ const (
 
 func logEvent(shard int) string { return fmt.Sprintf(`{"source":{"shardId":%d}}`, shard) }
 
+// beganKey tells apart the invocations of one instance, which may wake together from a wait that they share.
+type beganKey struct{}
+
 // invoke is one invocation, as the job's own role.
 func (w *world) invoke(event string) (runner.Result, error) {
 	a := w.instanceFor(w.dice("place").IntN(len(w.instances)))
@@ -96,12 +99,33 @@ func (w *world) invoke(event string) (runner.Result, error) {
 	ctx := cloud.WithCaller(a.life, cloud.Credentials{ID: token.AccessKeyID, Secret: job.Secret(token.AccessKeySecret), Token: job.Secret(token.SecurityToken)})
 	ctx, cancel := context.WithTimeout(fc.WithRequest(ctx, fc.Request{Account: iam.OwnerAccount}), w.timeout)
 	defer cancel()
+	ctx = context.WithValue(ctx, beganKey{}, time.Now().UnixNano())
 	w.logf("%s begins %s", a.name, event)
 	result, err := a.function(ctx, []byte(event))
 	if a.recovering.Store(false); a.alive() {
 		w.logf("%s ends: %s %+v %s %s", a.name, result.State, result.Counts, result.Note, result.Error)
 	}
+	if w.eager && (err != nil || result.State == runner.Waiting) {
+		w.comeBack(event, result.WakeAt)
+	}
 	return result, err
+}
+
+const (
+	eagerTrigger = "trigger the moment a wait ends"
+	// maxEagerTriggers spares the simulation a long outage's worth of them.
+	maxEagerTriggers = 25
+)
+
+// comeBack repeats an invocation as soon as it may do anything, as `sluice run` does.
+// A timer comes so much later that it would hide a wait that is too short.
+func (w *world) comeBack(event string, wakeAt time.Time) {
+	if w.calm() || w.count(eagerTrigger) >= maxEagerTriggers {
+		return
+	}
+	w.hit(eagerTrigger)
+	pause := max(time.Until(wakeAt), 0) + between(w.dice("come back", event), time.Millisecond, 50*time.Millisecond)
+	w.at(time.Now().Add(pause), func() { w.trigger(event) })
 }
 
 // The faults of triggers.

@@ -50,6 +50,7 @@ type scenario struct {
 
 	skew      time.Duration // of the logstores' and topics' clock
 	ownClocks bool          // the instances' clocks differ too
+	eager     bool          // an invocation that fails or waits is repeated at once
 	sluggish  bool          // reads take seconds, so that slices and invocations run out of time
 	faultRate float64
 	faults    []requestFault
@@ -152,7 +153,7 @@ func newScenario(seed uint64, beyond bool) *scenario {
 		}
 	}
 	s.planRecords(dice)
-	s.ownClocks = oneIn(dice, 2)
+	s.ownClocks, s.eager = oneIn(dice, 2), oneIn(dice, 2)
 	s.ends = !s.kind.Windowed() && !s.has(longSleep) && oneIn(dice, 4)
 	// With `earliest` the job owes nothing that expired before it began, and no window before its first record's.
 	s.earliest = s.kind != job.KindScheduledSQL && !s.lateStart && !s.has(longSleep) && !s.truncate && len(s.groups) > 0 && oneIn(dice, 3)

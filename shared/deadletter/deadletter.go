@@ -40,6 +40,7 @@ type Destination struct {
 	Project  string `json:"project"`
 	Logstore string `json:"logstore"`
 	HashKey  string `json:"hash_key,omitempty"`
+	ByRule   bool   `json:"by_rule,omitempty"` // the rule named the project or the logstore
 }
 
 // Fields is a record's fields in order. In JSON it is a list of [key, value],

@@ -12,20 +12,10 @@ import (
 // Backfills is how far a job's backfills have come. It is part of the live job's
 // checkpoint, so that the two never load at once, and each sees what the other did.
 type Backfills struct {
-	Finished int       `json:"finished,omitempty"` // the id of the last request that is done
-	At       time.Time `json:"at,omitzero"`        // how far the next one is
-	Loaded   []Span    `json:"loaded,omitempty"`   // in order, and apart
-}
-
-// A Span is the receive times [From, To).
-type Span struct {
-	From time.Time `json:"from"`
-	To   time.Time `json:"to"`
-}
-
-// Add notes that all records of a span are loaded.
-func (b *Backfills) Add(added Span) {
-	b.Loaded = spans.Union(b.Loaded, added, func(s *Span) (from, to *time.Time) { return &s.From, &s.To })
+	Finished int         `json:"finished,omitempty"` // the id of the last request that is done
+	Current  int         `json:"current,omitempty"`  // that of the one under way
+	At       time.Time   `json:"at,omitzero"`        // how far it is
+	Loaded   spans.Times `json:"loaded,omitempty"`   // by receive time
 }
 
 // Reach says how far back a backfill can go.

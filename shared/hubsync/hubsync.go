@@ -33,6 +33,9 @@ type Checkpoint struct {
 	Backfills Backfills `json:"backfills,omitzero"`
 }
 
+// Ended reports whether all before the job's end is loaded. What comes later may expire unread.
+func (c Checkpoint) Ended(j *job.Job) bool { return !j.End.IsZero() && !c.Done.Before(j.End) }
+
 // Decode reads a load's checkpoint, which may be nil.
 func Decode(stored json.RawMessage) (c Checkpoint, err error) {
 	if stored != nil {
@@ -92,6 +95,9 @@ func Look(ctx context.Context, hub *datahub.Client, j *job.Job, start job.Start,
 			if err := shard.look(ctx, hub, j, start, c.Topic == ""); err != nil {
 				return s, err
 			}
+		}
+		if c.Ended(j) && shard.Next < shard.Oldest { // what has expired came after the end
+			shard = Shard{ID: shard.ID, Next: shard.Next, End: shard.Next, Oldest: shard.Next}
 		}
 		s.Shards = append(s.Shards, shard)
 	}

@@ -47,6 +47,9 @@ type Resource struct {
 // String gives DATASOURCE/NAME.
 func (r Resource) String() string { return r.DataSource.Name + "/" + r.Name }
 
+// Address is PROJECT/NAME, which is the same whatever the data source is called.
+func (r Resource) Address() string { return r.DataSource.Project + "/" + r.Name }
+
 // A Target is a resource that a job writes, under the name that its rule uses.
 type Target struct {
 	Name     string

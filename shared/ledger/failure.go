@@ -61,7 +61,7 @@ func (l *Ledger) Fail(resume bool, now time.Time) {
 
 // extend adds an instance if it is the next in f's series.
 func (f *Failure) extend(instance Instance) bool {
-	if f.Retry || f.Ticket != 0 || instance.Ticket != 0 || instance.Once != "" || f.Live != instance.Live || f.Again != instance.Again ||
+	if f.Retry || f.Ticket != 0 || instance.Ticket != 0 || instance.Once != "" || f.Live != instance.Live || f.Force != instance.Force ||
 		!maps.Equal(f.Set, instance.Set) {
 		return false
 	}
@@ -96,6 +96,27 @@ func (l *Ledger) MarkRetry(wanted func(Instance) bool) (marked int) {
 	}
 	l.Failed = split
 	return marked
+}
+
+// Rerun is MarkRetry for a backfill. Those that have written nothing take its
+// settings, so that a mistyped parameter can be corrected.
+func (l *Ledger) Rerun(wanted func(Instance) bool, set map[string]string, force bool) (marked int) {
+	marked = l.MarkRetry(wanted)
+	for i := range l.Failed {
+		if f := &l.Failed[i]; f.Ticket == 0 && wanted(f.Instance) {
+			f.Set, f.Force = set, f.Force || force
+		}
+	}
+	return marked
+}
+
+// Withdraw forgets the backfills that are unfinished, and returns how many those were. Their failed
+// windows go too if they are on no schedule. Any other is one that the live job may have passed as begun.
+func (l *Ledger) Withdraw() (withdrawn int) {
+	withdrawn = len(l.Backfills) + len(l.Failed)
+	l.Backfills = nil
+	l.Failed = slices.DeleteFunc(l.Failed, func(f Failure) bool { return f.Once != "" && !f.Live && f.Ticket == 0 })
+	return withdrawn - len(l.Failed)
 }
 
 // TakeRetry removes and returns the oldest instance that is to run again.

@@ -37,7 +37,7 @@ type Instance struct {
 	Live      bool              `json:"live,omitempty"`  // not part of a backfill
 	Set       map[string]string `json:"set,omitempty"`   // a backfill's own parameters
 	Once      string            `json:"once,omitempty"`  // names a window that is on no schedule
-	Again     bool              `json:"again,omitempty"` // an earlier instance of the window has succeeded
+	Force     bool              `json:"force,omitempty"` // also what was done
 
 	// Ticket is unique in the job. It owns Slot, the records in which the
 	// instance's writer keeps its state. 0 means that it has neither.

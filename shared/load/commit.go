@@ -24,7 +24,8 @@ const (
 // commit settles each session of a round that has its intent, and ends the round.
 // Commits go one at a time, as a transactional table refuses all but one.
 func (l *loader) commit(ctx context.Context, r *record) error {
-	if !r.Load.Committing {
+	// Earlier dead letters stay if their records were not read again: they may be the last copy.
+	if plan := &r.Load.Plan; !r.Load.Committing && !plan.Partial && len(plan.Ranges) > 0 {
 		if err := l.tidyLetters(ctx, r.Finished, r.Epoch); err != nil {
 			return err
 		}

@@ -91,7 +91,7 @@ func target(j *job.Job) string {
 }
 
 func route(j *job.Job) string {
-	return strings.ToLower(j.Source.DataSource.Project+"/"+j.Source.Name) + " to " + target(j)
+	return strings.ToLower(j.Source.Address()) + " to " + target(j)
 }
 
 // NewPlan starts a plan from the table's present schema and the settings that all loads have.

@@ -29,6 +29,7 @@ type index struct {
 	Destinations []deadletter.Destination `json:"destinations"`
 	Groups       []storedGroup            `json:"groups"`
 	Letters      span                     `json:"letters"`
+	Rule         string                   `json:"rule,omitempty"` // the job's version of it
 }
 
 type storedGroup struct {

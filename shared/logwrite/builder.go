@@ -89,6 +89,10 @@ func (b *Builder) Reset() {
 	b.batch.data, b.batch.index = b.batch.data[:0], index{}
 }
 
+// ByRule notes the version of the job's rule. Once that is edited, logs for a logstore
+// that the rule named need not wait for it.
+func (b *Builder) ByRule(version string) { b.batch.Rule = version }
+
 // Full reports whether the batch is large enough to send.
 func (b *Builder) Full() bool {
 	return len(b.batch.data) > 0 || len(b.raw) >= joinBytes*3/4 || len(b.groups) >= maxOpenGroups || b.letters.Size() >= joinBytes/8
@@ -203,6 +207,7 @@ func (b *Builder) destination(route Route) int {
 			Project:  cmp.Or(route.Project, target.Resource.DataSource.Project),
 			Logstore: cmp.Or(route.Logstore, target.Resource.Name),
 			HashKey:  strings.ToLower(route.HashKey),
+			ByRule:   route.Project != "" || route.Logstore != "",
 		})
 	}
 	return number

@@ -51,10 +51,10 @@ func readBack(ctx context.Context, call *runner.Call, b *batch, known *delivery)
 	}
 	for _, to := range order {
 		err := find(ctx, logstore(call, to), searches[to].keys, b, known)
-		switch code := cloud.Code(err); {
+		switch {
 		case err == nil:
 		// A logstore that is not found may come back, with all that it had.
-		case cloud.OutcomeOf(err) == cloud.Denied, code == "LogStoreNotExist", code == "ProjectNotExist":
+		case cloud.OutcomeOf(err) == cloud.Denied, isMissing(err):
 			unverified += searches[to].logs
 		default:
 			return 0, fmt.Errorf("looking for writes that got no reply: %w", err)

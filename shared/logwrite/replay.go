@@ -8,6 +8,7 @@ import (
 	"example.com/sluice/shared/checkpoint"
 	"example.com/sluice/shared/deadletter"
 	"example.com/sluice/shared/event"
+	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/runner"
 )
 
@@ -118,7 +119,7 @@ func (s *bundleSource) Fill(ctx context.Context, _ bool, batch *Builder, caution
 		case caution == GiveUp:
 			batch.Reject(letter)
 		case to != nil:
-			if batch.Add(Route{targetOf(s.call.Job, *to), to.Project, to.Logstore, to.HashKey}, event.New(letter.Fields...)) != nil {
+			if batch.Add(presentRoute(s.call.Job, *to), event.New(letter.Fields...)) != nil {
 				batch.Reject(letter)
 			}
 		default:
@@ -128,4 +129,13 @@ func (s *bundleSource) Fill(ctx context.Context, _ bool, batch *Builder, caution
 		}
 	}
 	return true, false, nil
+}
+
+// presentRoute is where a refused log goes now: to the target of the same name, if it was meant for that.
+func presentRoute(j *job.Job, to deadletter.Destination) Route {
+	route := Route{Target: targetOf(j, to), HashKey: to.HashKey}
+	if to.ByRule || j.Targets[route.Target].Name != to.Target {
+		route.Project, route.Logstore = to.Project, to.Logstore
+	}
+	return route
 }

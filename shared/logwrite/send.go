@@ -110,7 +110,7 @@ func (s *sending) send(ctx context.Context, p piece) {
 		s.queue = append(s.queue, piece{p.group, span{p.logs.from(), middle}}, piece{p.group, span{middle, p.logs.to()}})
 		return
 	}
-	if refused = refused || dropsMissing(s.call.Job, err); refused {
+	if refused = refused || s.givesUp(to, err); refused {
 		err = s.reject(ctx, p, to, err)
 	}
 	if err != nil {
@@ -125,14 +125,24 @@ func (s *sending) send(ctx context.Context, p piece) {
 	}
 }
 
-// dropsMissing reports whether the write failed for want of its logstore, in a
-// job that has the vendor's parameter for not waiting until it exists.
-func dropsMissing(j *job.Job, err error) bool {
-	if code := cloud.Code(err); code != "LogStoreNotExist" && code != "ProjectNotExist" {
+// givesUp reports whether logs are not to wait for a logstore that is missing or denies them.
+// They do wait, unless an edit has replaced that logstore, or the job has the vendor's parameter for not waiting.
+func (s *sending) givesUp(to deadletter.Destination, err error) bool {
+	if !isMissing(err) && cloud.OutcomeOf(err) != cloud.Denied {
 		return false
 	}
+	j := s.call.Job
 	strategy := strings.ToLower(j.Params["config.sls_output.failure_strategy"])
-	return strings.Contains(strategy, "drop_when_not_exists") && strings.Contains(strategy, "true")
+	if isMissing(err) && strings.Contains(strategy, "drop_when_not_exists") && strings.Contains(strategy, "true") {
+		return true
+	}
+	isTarget := func(t job.Target) bool { return t.Resource.Address() == to.Project+"/"+to.Logstore }
+	return !slices.ContainsFunc(j.Targets, isTarget) && (!to.ByRule || j.Transform == nil || s.batch.Rule != j.RuleVersion())
+}
+
+func isMissing(err error) bool {
+	code := cloud.Code(err)
+	return code == "LogStoreNotExist" || code == "ProjectNotExist"
 }
 
 // reject makes a piece's logs dead letters, under the piece's id.

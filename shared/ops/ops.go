@@ -6,8 +6,6 @@ package ops
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"example.com/sluice/shared/checkpoint"
@@ -101,126 +99,6 @@ func (o Operator) expiredUntil(ctx context.Context) (time.Time, error) {
 		return time.Time{}, err
 	}
 	return time.Now().Add(-retention), err
-}
-
-// A Backfill asks for a range to be run beside the live job. As the job's own
-// start and end do, From and To bound receive time in a transform or a
-// sync, and scheduled time in a windowed job. Zero stands for the job's start, and for its end or now.
-type Backfill struct {
-	From, To time.Time
-	Set      map[string]string // parameters for this range alone
-	Force    bool              // also what was done before
-}
-
-// maxBackfills bounds the requests that wait in a job's records.
-const maxBackfills = 50
-
-// Backfill records the request. The job's next invocations carry it out.
-func (o Operator) Backfill(ctx context.Context, request Backfill) error {
-	control, err := o.ReadControl(ctx)
-	if err != nil {
-		return err
-	}
-	open := request.To.IsZero()
-	if request, err = o.bound(ctx, control, request); err != nil {
-		return err
-	}
-	// "Until now" is rounded up to a second. Let that pass, or what arrives after the request would be in its range.
-	if left := time.Until(request.To); open && left <= time.Second && !o.Job.Kind.Windowed() {
-		if err := cloud.Sleep(ctx, left); err != nil {
-			return err
-		}
-	}
-	if o.Job.Kind.Windowed() {
-		return o.backfillWindows(ctx, control, request)
-	}
-	kept, err := o.expiredUntil(ctx)
-	if err != nil {
-		return err
-	}
-	if request.From.Before(kept) {
-		return fmt.Errorf("what %s received from %s until %s has expired: begin the range later", o.Job.Source, o.format(request.From), o.format(kept))
-	}
-	full := false
-	_, err = o.UpdateControl(ctx, func(control *runner.Control) bool {
-		same := func(b runner.StreamBackfill) bool { return request.same(b.From, b.To, b.Set) }
-		if full = len(control.Backfills) >= maxBackfills; full || slices.ContainsFunc(control.Backfills, same) && !request.Force {
-			return false
-		}
-		control.Requests++
-		control.Backfills = append(control.Backfills, runner.StreamBackfill{
-			ID: control.Requests, From: request.From, To: request.To, Set: request.Set, Force: request.Force})
-		return true
-	})
-	if full {
-		return errBackfillsFull
-	}
-	return err
-}
-
-var errBackfillsFull = fmt.Errorf("%d backfills are waiting already: let the job finish them first", maxBackfills)
-
-func (b Backfill) same(from, to time.Time, set map[string]string) bool {
-	return b.From.Equal(from) && b.To.Equal(to) && maps.Equal(b.Set, set)
-}
-
-func (o Operator) format(t time.Time) string { return t.In(o.Job.Zone).Format(time.RFC3339) }
-
-// bound fills in the ends that a request leaves open.
-func (o Operator) bound(ctx context.Context, control runner.Control, request Backfill) (_ Backfill, err error) {
-	if request.From.IsZero() {
-		request.From = o.Job.Start.Time
-		if control.Start != nil && (o.Job.Schedule != "" || request.From.IsZero()) {
-			request.From = control.Start.Time
-		}
-	}
-	if request.From.IsZero() && o.Job.Start.Earliest {
-		if request.From, err = o.oldest(ctx); err != nil {
-			return request, err
-		}
-	}
-	if request.From.IsZero() {
-		return request, RequestError{fmt.Errorf("job %s has not begun, so the range needs a start: give --from", o.Job.Name)}
-	}
-	if request.To.IsZero() {
-		request.To = o.Job.End
-		if now := time.Now().Truncate(time.Second).Add(time.Second); request.To.IsZero() || o.Job.Schedule != "" && now.Before(request.To) {
-			request.To = now
-		}
-	}
-	if !request.From.Before(request.To) {
-		return request, RequestError{fmt.Errorf("the range [%s, %s) is empty: its end must be after its start", o.format(request.From), o.format(request.To))}
-	}
-	request.From, request.To = request.From.UTC(), request.To.UTC()
-	return request, nil
-}
-
-func (o Operator) backfillWindows(ctx context.Context, control runner.Control, request Backfill) error {
-	added := ledger.Backfill{From: request.From, To: request.To, Set: request.Set, Force: request.Force}
-	if _, err := o.Timetable(control, added); err != nil {
-		return RequestError{err}
-	}
-	return o.updateLedger(ctx, func(l *ledger.Ledger) (bool, error) {
-		if len(l.Backfills) >= maxBackfills {
-			return false, errBackfillsFull
-		}
-		// A window that failed is not done. With force, or with no schedule, it is met on the way.
-		if !request.Force && o.Job.Schedule != "" {
-			l.MarkRetry(scheduledIn(request.From, request.To))
-		}
-		same := func(b ledger.Backfill) bool { return request.same(b.From, b.To, b.Set) && b.Force == request.Force }
-		if !slices.ContainsFunc(l.Backfills, same) {
-			l.Backfills = append(l.Backfills, added)
-		}
-		return true, nil
-	})
-}
-
-// scheduledIn accepts the instances scheduled in [from, to). A zero time is an open end.
-func scheduledIn(from, to time.Time) func(ledger.Instance) bool {
-	return func(i ledger.Instance) bool {
-		return !i.Scheduled.Before(from) && (to.IsZero() || i.Scheduled.Before(to))
-	}
 }
 
 func (o Operator) updateLedger(ctx context.Context, change func(*ledger.Ledger) (bool, error)) error {

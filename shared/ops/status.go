@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/ledger"
 	"example.com/sluice/shared/runner"
+	"example.com/sluice/shared/spans"
 	"example.com/sluice/shared/stream"
 )
 
@@ -78,12 +80,13 @@ type Status struct {
 	// A DataHub sync's.
 	Positions []hubsync.Shard `json:"positions,omitempty"`
 
-	ended  bool
-	unread bool // a transform has logs to read
+	ended      bool
+	unread     bool    // a transform has logs to read
+	unfinished []Range // the windows that have failed or are under way
 }
 
 // Range is a half-open range of time.
-type Range = stream.Range
+type Range = spans.Time
 
 // ShardStatus is how far a transform has got in one shard.
 type ShardStatus struct {
@@ -159,15 +162,24 @@ func (o Operator) Status(ctx context.Context) (Status, error) {
 	return s, nil
 }
 
-// Passed reports whether the live job has dealt with all that came before t. A transform that
-// has never run and has logs to read has passed nothing: their own times may be of any age.
-func (o Operator) Passed(ctx context.Context, t time.Time) (bool, error) {
+// Holds says why a job that comes after this one cannot yet run a window, or "" if it can. A transform
+// that has never run and has logs to read has passed nothing: their own times may be of any age.
+func (o Operator) Holds(ctx context.Context, window Range) (why string, _ error) {
 	var s Status
 	control, err := o.progress(ctx, &s)
-	if err != nil || control.Start == nil && s.unread {
-		return false, err
+	if err != nil {
+		return "", err
 	}
-	return s.ended || !s.DoneTime.Before(t), nil
+	if control.Start == nil && s.unread || !s.ended && s.DoneTime.Before(window.To) {
+		return fmt.Sprintf("job %s has not yet passed %s", o.Job.Name, window.To.Format(time.RFC3339)), nil
+	}
+	for _, i := range s.unfinished {
+		if window.Overlaps(i) {
+			return fmt.Sprintf("job %s has not finished its windows in [%s, %s): if they have failed, mend the cause and run `sluice retry %[1]s`",
+				o.Job.Name, o.format(i.From), o.format(i.To)), nil
+		}
+	}
+	return "", nil
 }
 
 // progress fills in what depends on the job's kind.

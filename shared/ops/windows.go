@@ -27,6 +27,7 @@ func (o Operator) windowProgress(ctx context.Context, control runner.Control, s 
 	s.RecordsPerSecond, s.AbsentFields = l.Rate.PerSecond(time.Now()), l.Absent
 	for _, failure := range l.Failed {
 		s.LastError, s.DeadLetters = failure.Error, s.DeadLetters+int64(failure.Count)*failure.Counts.DeadLetters
+		s.unfinished = append(s.unfinished, Range{From: failure.From, To: failure.To.Add(time.Duration(failure.Count-1) * failure.Step)})
 		for instance := range failure.Instances() {
 			if len(s.Instances) < len(l.Recent)+maxListedFailures {
 				s.Instances = append(s.Instances, instance)
@@ -35,6 +36,7 @@ func (o Operator) windowProgress(ctx context.Context, control runner.Control, s 
 	}
 	if l.Current != nil {
 		s.Instances = append(s.Instances, *l.Current)
+		s.unfinished = append(s.unfinished, Range{From: l.Current.From, To: l.Current.To})
 	}
 	slices.SortStableFunc(s.Instances, func(a, b ledger.Instance) int { return a.Scheduled.Compare(b.Scheduled) })
 	for _, backfill := range l.Backfills {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/sluice/shared/job"
@@ -20,6 +21,8 @@ type Call struct {
 
 	counted     func(job.Counts) // may be nil
 	interrupted <-chan struct{}
+
+	lifetimeNoted atomic.Bool
 
 	mu          sync.Mutex
 	control     Control

@@ -27,7 +27,8 @@ type Control struct {
 	// SkipExpired is when a user last accepted the loss of what had expired unread.
 	SkipExpired time.Time `json:"skip_expired,omitzero"`
 	// Expired is all that the job has gone on without.
-	Expired Losses `json:"expired,omitempty"`
+	Expired  Losses   `json:"expired,omitempty"`
+	Lifetime Lifetime `json:"lifetime,omitzero"`
 	// Faults holds the last error of each part of the job that is failing.
 	Faults map[string]Fault `json:"faults,omitempty"`
 
@@ -36,11 +37,21 @@ type Control struct {
 	Replayed job.Counts `json:"replayed,omitzero"`
 
 	// The rest is for transforms, and the backfills for syncs too.
-	Shards    []int            `json:"shards,omitempty"` // the source's, as last listed
+	Source    Listing          `json:"source,omitzero"`
 	Backfills []StreamBackfill `json:"backfills,omitempty"`
 	Requests  int              `json:"requests,omitempty"` // the last backfill's id
 	Retired   job.Counts       `json:"retired,omitzero"`   // the totals of shards that are gone
 	Lookups   []Lookup         `json:"lookups,omitempty"`
+}
+
+// A Listing is the logstore that a transform's positions are in.
+type Listing struct {
+	Address string `json:"address"`
+	Shards  []int  `json:"shards,omitempty"` // those born so far, less the retired
+	// Newest is when the last of them was born, in Unix seconds.
+	Newest  int64 `json:"newest,omitempty"`
+	Read    bool  `json:"read,omitempty"`    // the job has found logs in it
+	Deleted bool  `json:"deleted,omitempty"` // another logstore now has its address
 }
 
 // A Fault is an error, and when it was first seen.

@@ -13,6 +13,7 @@ import (
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/ledger"
 	"example.com/sluice/shared/schedule"
+	"example.com/sluice/shared/spans"
 )
 
 // WithParams returns the job with some parameters overridden.
@@ -108,11 +109,11 @@ func (p *picker) live(ctx context.Context, work WindowWork) error {
 	}
 	if p.Job.Schedule == "" {
 		if window, ok := table.Next(time.Time{}); ok {
-			_, err = p.once(ctx, window, ledger.Instance{Live: true}, false)
+			_, err = p.once(ctx, window, ledger.Instance{Live: true})
 		}
 		return err
 	}
-	_, err = p.scheduled(ctx, table, &p.ledger.Last, ledger.Instance{Live: true}, false)
+	_, err = p.scheduled(ctx, table, &p.ledger.Last, ledger.Instance{Live: true})
 	return err
 }
 
@@ -137,19 +138,19 @@ func (p *picker) backfill(ctx context.Context, request *ledger.Backfill) (over b
 	if err != nil {
 		return true, err
 	}
-	instance := ledger.Instance{Set: request.Set}
+	instance := ledger.Instance{Set: request.Set, Force: request.Force}
 	if p.Job.Schedule != "" {
-		return p.scheduled(ctx, table, &request.Last, instance, request.Force)
+		return p.scheduled(ctx, table, &request.Last, instance)
 	}
 	window, ok := table.Next(time.Time{})
 	if !ok {
 		return true, nil
 	}
-	return p.once(ctx, window, instance, request.Force)
+	return p.once(ctx, window, instance)
 }
 
 // scheduled moves last on to the next window that is to run, and begins it if it is due.
-func (p *picker) scheduled(ctx context.Context, table *schedule.Timetable, last *time.Time, instance ledger.Instance, force bool) (over bool, err error) {
+func (p *picker) scheduled(ctx context.Context, table *schedule.Timetable, last *time.Time, instance ledger.Instance) (over bool, err error) {
 	for {
 		window, ok := table.Next(*last)
 		if instance.Live && !last.IsZero() {
@@ -158,8 +159,7 @@ func (p *picker) scheduled(ctx context.Context, table *schedule.Timetable, last 
 		if !ok {
 			return true, nil
 		}
-		span, begun := p.ledger.Covering(window.Scheduled)
-		if instance.Again = begun; begun && !force {
+		if span, begun := p.ledger.Covering(window.Scheduled); begun && !instance.Force {
 			p.ledger.Cover(*last, span.Last)
 			*last, p.changed = span.Last, true
 			if skipped, err := table.At(span.Last); err == nil && instance.Live {
@@ -179,14 +179,15 @@ func (p *picker) scheduled(ctx context.Context, table *schedule.Timetable, last 
 
 // once begins a window that is on no schedule, unless it was done. Such windows
 // form no ranges, so each that succeeds leaves a small record of its own.
-func (p *picker) once(ctx context.Context, window schedule.Window, instance ledger.Instance, force bool) (over bool, err error) {
+func (p *picker) once(ctx context.Context, window schedule.Window, instance ledger.Instance) (over bool, err error) {
 	identity := fmt.Sprint(window.From.Unix(), window.To.Unix(), window.Partition, window.Params, p.Job.Source, p.Job.Targets[0].Resource)
 	instance.Once = fmt.Sprintf("%.12x", sha256.Sum256([]byte(identity)))
-	done, err := checkpoint.Read[bool](ctx, p.Records, onceKey(instance.Once))
-	if err != nil || done.Value && !force {
-		return err == nil, err
+	if !instance.Force {
+		done, err := checkpoint.Read[bool](ctx, p.Records, onceKey(instance.Once))
+		if err != nil || done.Value {
+			return err == nil, err
+		}
 	}
-	instance.Again = done.Value
 	same := func(failed ledger.Instance) bool { return failed.Once == instance.Once }
 	if instance.Live && slices.ContainsFunc(p.ledger.Failed, func(f ledger.Failure) bool { return same(f.Instance) }) {
 		return true, nil // a timer does not retry what has failed
@@ -218,7 +219,7 @@ func (p *picker) begin(ctx context.Context, window schedule.Window, instance led
 		return false, err
 	}
 	p.changed = true
-	if p.ledger.MarkRetry(same) > 0 {
+	if p.ledger.Rerun(same, instance.Set, instance.Force) > 0 {
 		instance, _ = p.ledger.TakeRetry()
 	} else {
 		instance.Scheduled, instance.From, instance.To = window.Scheduled.UTC(), window.From.UTC(), window.To.UTC()
@@ -232,10 +233,10 @@ func (p *picker) ready(ctx context.Context, window schedule.Window) (bool, error
 		return false, fmt.Errorf("%d windows have failed, and no more are begun: mend the cause, then run `sluice retry %s`", p.ledger.FailedCount(), p.Job.Name)
 	}
 	for _, other := range p.Job.After {
-		if passed, err := p.Passed(ctx, other, window.To); err != nil {
+		if why, err := p.Awaited(ctx, other, spans.Time{From: window.From, To: window.To}); err != nil {
 			return false, fmt.Errorf("asking how far job %s has got: %w", other.Name, err)
-		} else if !passed {
-			p.Wait(time.Time{}, fmt.Sprintf("job %s has not yet passed %s", other.Name, window.To.In(p.Job.Zone).Format(time.RFC3339)))
+		} else if why != "" {
+			p.Wait(time.Time{}, why)
 			return false, nil
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/oss"
 	"example.com/sluice/shared/sls"
+	"example.com/sluice/shared/spans"
 	"example.com/sluice/shared/tablestore"
 )
 
@@ -32,9 +33,9 @@ type Runner struct {
 
 	// Spawn, if set, asks for an asynchronous invocation, which may never start.
 	Spawn func(context.Context, Event) error
-	// Passed reports whether another job has dealt with all that came before a
-	// time. It must be set if the job has `after`.
-	Passed func(context.Context, *job.Job, time.Time) (bool, error)
+	// Awaited says why a window must wait for another job, or "" if it need
+	// not. It must be set if the job has `after`.
+	Awaited func(context.Context, *job.Job, spans.Time) (why string, _ error)
 	// Haste, if set, divides the times that a crash makes a job wait. It is safe only
 	// where there is one clock and each write lands at once, as in the demo.
 	Haste int

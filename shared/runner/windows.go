@@ -21,7 +21,8 @@ type Instance struct {
 	Window schedule.Window
 	Ticket int64 // unique in the job; kept by a retry that resumes
 	Began  time.Time
-	Again  bool // an earlier instance of the window has succeeded
+	Force  bool     // it is to do again what was done
+	Job    *job.Job // with its backfill's parameters
 	// Owed is the time from which the window must have its records. It is
 	// later than the window's start only at the outset of a job that starts at `earliest`.
 	Owed time.Time
@@ -112,7 +113,8 @@ type attempt struct {
 
 func (c *Call) attempt(ctx context.Context, current ledger.Instance, work WindowWork) attempt {
 	records := newSlot(c.Records, current.Slot, current.Ticket)
-	instance := Instance{Ticket: current.Ticket, Began: current.Began, Again: current.Again, Owed: c.owed(current), Records: records}
+	instance := Instance{Ticket: current.Ticket, Began: current.Began, Force: current.Force, Owed: c.owed(current), Records: records}
+	instance.Job = WithParams(c.Job, current.Set)
 	var progress Progress
 	window, err := c.Window(current)
 	if err = Permanent(err); err == nil {

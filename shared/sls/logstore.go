@@ -36,35 +36,39 @@ func (l Logstore) shardPath(shard int) string { return l.path() + "/shards/" + s
 // permanentTTL is the number of days by which the service means "for ever".
 const permanentTTL = 3650
 
-// Retention is how long the logstore keeps logs; 0 is for ever.
-func (l Logstore) Retention(ctx context.Context) (time.Duration, error) {
-	retention, _, err := l.lifetime(ctx)
-	return retention, err
+// A Lifetime is how long a logstore keeps logs, and since when.
+type Lifetime struct {
+	Retention time.Duration // 0 is for ever
+	Created   time.Time
+	Modified  time.Time // when its settings last changed; zero if the service does not say
 }
 
-func (l Logstore) lifetime(ctx context.Context) (retention time.Duration, created time.Time, _ error) {
-	var reply struct{ TTL, CreateTime int64 }
-	if _, err := l.client.getJSON(ctx, "GetLogStore "+l.String(), l.path(), nil, &reply); err != nil || reply.TTL >= permanentTTL {
-		return 0, created, err
+// NewLifetime takes days and Unix seconds, as the services give them.
+func NewLifetime(days, created, modified int64) Lifetime {
+	l := Lifetime{Created: time.Unix(created, 0)}
+	if days < permanentTTL {
+		l.Retention = time.Duration(days) * day
 	}
-	return time.Duration(reply.TTL) * day, time.Unix(reply.CreateTime, 0), nil
+	if modified > 0 {
+		l.Modified = time.Unix(modified, 0)
+	}
+	return l
 }
 
 // day is the unit of retention, and so the shortest.
 const day = 24 * time.Hour
 
-// ExpiredUntil returns the time up to which logs received since from may have
-// expired, or the zero time if none can have. Queries and cursors by time pass
-// over expired logs without a word.
-func (l Logstore) ExpiredUntil(ctx context.Context, from time.Time) (time.Time, error) {
-	if time.Since(from) < day {
-		return time.Time{}, nil
-	}
-	retention, created, err := l.lifetime(ctx)
-	if kept := time.Now().Add(-retention); retention > 0 && from.Before(kept) && created.Before(kept) {
-		return kept, nil
-	}
-	return time.Time{}, err
+// Lifetime asks for the logstore's.
+func (l Logstore) Lifetime(ctx context.Context) (Lifetime, error) {
+	var reply struct{ TTL, CreateTime, LastModifyTime int64 }
+	_, err := l.client.getJSON(ctx, "GetLogStore "+l.String(), l.path(), nil, &reply)
+	return NewLifetime(reply.TTL, reply.CreateTime, reply.LastModifyTime), err
+}
+
+// Retention is how long the logstore keeps logs; 0 is for ever.
+func (l Logstore) Retention(ctx context.Context) (time.Duration, error) {
+	lifetime, err := l.Lifetime(ctx)
+	return lifetime.Retention, err
 }
 
 // A Shard holds the groups whose hash key is in [BeginKey, EndKey).

@@ -64,13 +64,7 @@ func TestRetention(t *testing.T) {
 		if retention, err := logstore.Retention(c.Owner); retention != day {
 			t.Errorf("the retention is %v, %v", retention, err)
 		}
-		if until, err := logstore.ExpiredUntil(c.Owner, began.Add(-7*day)); !until.IsZero() || err != nil {
-			t.Errorf("logs from before the logstore was made expired until %v, %v", until, err)
-		}
 		time.Sleep(time.Until(began.Add(day + 90*time.Second)))
-		if until, err := logstore.ExpiredUntil(c.Owner, began); !until.Equal(began.Add(90 * time.Second)) {
-			t.Errorf("logs expired until %v, %v", until, err)
-		}
 		if oldest, err := logstore.Oldest(c.Owner); !oldest.Equal(began.Add(2 * time.Minute)) {
 			t.Errorf("the oldest is from %v, %v", oldest, err)
 		}

@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"example.com/sluice/shared/checkpoint"
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/runner"
+	"example.com/sluice/shared/spans"
 )
 
 // passExpired deals with the shard beginning after where a lane was. If the user
@@ -40,17 +40,16 @@ func (r *Reader) passExpired(ctx context.Context, p *Position, lane *Lane, was L
 // emptiedUntil ends the loss of a shard that holds nothing. A later end is as true
 // as the exact one, and a round one keeps the message the same.
 func emptiedUntil(ctx context.Context, call *runner.Call) time.Time {
-	retention, _ := call.Logstore(call.Job.Source).Retention(ctx) // without it the range is named up to now
-	return time.Now().Add(-retention).Truncate(time.Hour).Add(time.Hour)
+	lifetime, _ := call.SourceLifetime(ctx) // without it the range is named up to now
+	return cmp.Or(lifetime.KeptFrom(time.Now()), time.Now()).Truncate(time.Hour).Add(time.Hour)
 }
 
 func (r *Reader) place() string { return fmt.Sprintf("shard %d of %s", r.Shard, r.Call.Job.Source) }
 
 // checkOpening is for a new lane, some of whose logs may have expired first.
 // It has no cursor from before to tell by, so it goes by the shard's age.
-func (r *Reader) checkOpening(ctx context.Context, wanted Range) error {
-	until, err := r.source.ExpiredUntil(ctx, wanted.From)
-	if until.IsZero() {
+func (r *Reader) checkOpening(ctx context.Context, wanted spans.Time) error {
+	if lost, err := r.Call.LostOf(ctx, r.place(), wanted.From, wanted.To); len(lost) == 0 {
 		return err
 	}
 	shards, err := r.source.Shards(ctx)
@@ -62,18 +61,24 @@ func (r *Reader) checkOpening(ctx context.Context, wanted Range) error {
 			wanted.From = created
 		}
 	}
-	return r.Call.Expired(ctx, runner.LostBefore(until, r.place(), wanted.From, wanted.To)...)
+	lost, err := r.Call.LostOf(ctx, r.place(), wanted.From, wanted.To)
+	if err != nil {
+		return err
+	}
+	return r.Call.Expired(ctx, lost...)
 }
 
 // unreadOf returns what the live job and the backfills had yet to read in a shard that is gone.
 func unreadOf(ctx context.Context, call *runner.Call, shard int, p Position) (lost runner.Losses, _ error) {
 	j := call.Job
+	p = p.clone()
+	p.update(j, call.Control())
 	lanes := p.Backfills
-	var unopened []Range
+	var unopened []spans.Time
 	switch {
-	case p.Closed || !p.Ended.IsZero():
+	case p.finished(j):
 	case p.Live.Cursor != "":
-		lanes = append(slices.Clone(lanes), p.Live)
+		lanes = append(lanes, p.Live)
 	default:
 		start, err := call.Start(ctx)
 		if err != nil {
@@ -83,7 +88,7 @@ func unreadOf(ctx context.Context, call *runner.Call, shard int, p Position) (lo
 	}
 	for _, request := range call.Control().Backfills {
 		if request.ID > p.Adopted {
-			unopened = append(unopened, Range{request.From, request.To})
+			unopened = append(unopened, spans.Time{From: request.From, To: request.To})
 		}
 	}
 	for _, lane := range lanes {
@@ -91,16 +96,16 @@ func unreadOf(ctx context.Context, call *runner.Call, shard int, p Position) (lo
 	}
 	// When the shard took logs can no longer be asked, so it is all that the source may have lost.
 	for _, wanted := range unopened {
-		kept, err := call.Logstore(j.Source).ExpiredUntil(ctx, wanted.From)
+		expired, err := call.LostOf(ctx, j.Source.String(), wanted.From, wanted.To)
 		if err != nil {
 			return nil, err
 		}
-		lost = append(lost, runner.LostBefore(kept, j.Source.String(), wanted.From, wanted.To)...)
+		lost = append(lost, expired...)
 	}
 	return lost, nil
 }
 
 // liveRange is what the live job must read. With `earliest` that is at least what came since it began.
-func liveRange(call *runner.Call, start job.Start) Range {
-	return Range{cmp.Or(start.Time, call.Control().Began), call.Job.End}
+func liveRange(call *runner.Call, start job.Start) spans.Time {
+	return spans.Time{From: cmp.Or(start.Time, call.Control().Began), To: call.Job.End}
 }

@@ -9,6 +9,7 @@ import (
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/runner"
 	"example.com/sluice/shared/sls"
+	"example.com/sluice/shared/spans"
 )
 
 // A goal is where a lane is to stop for now. Reading only up to an end that was
@@ -18,6 +19,7 @@ type goal struct {
 	end      sls.Cursor
 	at       time.Time // all that was received before this is before end
 	final    bool      // the lane has nothing after end
+	closes   bool      // nor has the shard, ever
 }
 
 // planAge is how long goals hold, so that new logs get their turn during a backfill.
@@ -27,7 +29,11 @@ const planAge = 10 * time.Second
 func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error) {
 	r.goals, r.planned = r.goals[:0], time.Now()
 	j := r.Call.Job
-	live := !r.Call.Event.Sluice.SkipLive && !p.Closed && (p.Ended.IsZero() || !p.Ended.Equal(j.End))
+	opened = p.update(j, r.Call.Control())
+	if p.Source != j.Source.Address() {
+		return false, otherSource(j, p.Source)
+	}
+	live := !r.Call.Event.Sluice.SkipLive && !p.finished(j)
 	if live && p.Live.Cursor == "" {
 		start, err := r.Call.Start(ctx)
 		if err != nil {
@@ -36,7 +42,7 @@ func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error)
 		if p.Live, err = startLane(ctx, r.source, j, r.Shard, start); err != nil {
 			return false, err
 		}
-		if opened = p.Live.Cursor != ""; !opened {
+		if opened = opened || p.Live.Cursor != ""; p.Live.Cursor == "" {
 			r.Call.DueAt(start.Time)
 		} else if _, given := j.StartCursors[r.Shard]; !given {
 			if err := r.checkOpening(ctx, liveRange(r.Call, start)); err != nil {
@@ -55,7 +61,7 @@ func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error)
 			if err != nil || lane.Cursor == "" {
 				return opened, err
 			}
-			if err := r.checkOpening(ctx, Range{request.From, request.To}); err != nil {
+			if err := r.checkOpening(ctx, spans.Time{From: request.From, To: request.To}); err != nil {
 				return false, err
 			}
 			lane.Backfill = request.ID
@@ -73,16 +79,21 @@ func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error)
 // aim adds the goal of a lane that reads up to request.To, or without one for ever.
 func (r *Reader) aim(ctx context.Context, request runner.StreamBackfill) (err error) {
 	g := goal{backfill: request}
-	if request.To.IsZero() {
-		g.end, g.at, err = r.source.End(ctx, r.Shard)
-		g.final = r.ReadOnly
-	} else {
+	if request.To.IsZero() || r.ReadOnly {
+		if g.end, g.at, err = r.source.End(ctx, r.Shard); err != nil {
+			return err
+		}
+	}
+	g.closes = r.ReadOnly
+	if !request.To.IsZero() {
+		last := g.end
 		g.end, g.at, err = r.source.CursorAt(ctx, r.Shard, request.To)
-		g.final = g.at.After(request.To.Add(checkpoint.ClockMargin))
+		g.closes, g.final = r.ReadOnly && !g.end.Before(last), g.at.After(request.To.Add(checkpoint.ClockMargin))
 		if g.at.After(request.To) {
 			g.at = request.To
 		}
 	}
+	g.final = g.final || g.closes
 	r.goals = append(r.goals, g)
 	return err
 }
@@ -122,7 +133,7 @@ func (p *Position) finish(g goal) {
 	switch id := g.backfill.ID; {
 	case id != 0:
 		p.Backfills = slices.DeleteFunc(p.Backfills, func(l Lane) bool { return l.Backfill == id })
-	case g.backfill.To.IsZero():
+	case g.closes:
 		p.Closed = true
 	default:
 		p.Ended = g.backfill.To

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/sluice/shared/job"
+	"example.com/sluice/shared/runner"
 	"example.com/sluice/shared/sls"
 	"example.com/sluice/shared/spans"
 )
@@ -20,7 +22,8 @@ func Key(shard int) string { return "shard-" + strconv.Itoa(shard) }
 
 // A Position is how far a job has read one shard.
 type Position struct {
-	Live Lane `json:"live,omitzero"` // no cursor: not yet begun
+	Source string `json:"source,omitempty"` // the address of the logstore that its cursors are in
+	Live   Lane   `json:"live,omitzero"`    // no cursor: not yet begun
 	// Closed means that the shard is read-only and that the live lane is at its end.
 	Closed bool `json:"closed,omitempty"`
 	// Ended is the job's end, once the live lane has reached it.
@@ -46,17 +49,11 @@ type Span struct {
 	To   sls.Cursor `json:"to"`
 }
 
-// A Range is a time in which logs were received.
-type Range struct {
-	From time.Time `json:"from"`
-	To   time.Time `json:"to"`
-}
-
 // A RuleUse says which version of the rule handled which logs.
 type RuleUse struct {
-	Version  string `json:"version"`
-	Backfill int    `json:"backfill,omitempty"`
-	Range
+	Version    string `json:"version"`
+	Backfill   int    `json:"backfill,omitempty"`
+	spans.Time        // of receipt
 }
 
 // keptRules bounds a position's history of rules.
@@ -65,6 +62,25 @@ const keptRules = 20
 func (p Position) clone() Position {
 	p.Backfills, p.Done, p.Rules = slices.Clone(p.Backfills), slices.Clone(p.Done), slices.Clone(p.Rules)
 	return p
+}
+
+// update brings a clone in line with what users have changed, and reports whether
+// it dropped a backfill. A job's source may change only while it has read nothing.
+func (p *Position) update(j *job.Job, control runner.Control) (dropped bool) {
+	if p.Source != j.Source.Address() && len(p.Done) == 0 {
+		*p = Position{Source: j.Source.Address()}
+	}
+	had := len(p.Backfills)
+	p.Backfills = slices.DeleteFunc(p.Backfills, func(l Lane) bool {
+		// A lane with a higher id was opened by an invocation that had a newer control record.
+		return l.Backfill <= control.Requests && !slices.ContainsFunc(control.Backfills, func(b runner.StreamBackfill) bool { return b.ID == l.Backfill })
+	})
+	return len(p.Backfills) < had
+}
+
+// finished reports whether the live lane has nothing more to read.
+func (p *Position) finished(j *job.Job) bool {
+	return p.Closed || !p.Ended.IsZero() && p.Ended.Equal(j.End)
 }
 
 // lane returns the lane of a backfill, or for 0 the live one.

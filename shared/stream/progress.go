@@ -49,6 +49,10 @@ func Progress(ctx context.Context, r *runner.Runner, control runner.Control) ([]
 }
 
 func oldestUnread(ctx context.Context, r *runner.Runner, control runner.Control, shard int, p Position) (oldest time.Time, err error) {
+	p = p.clone()
+	if p.update(r.Job, control); p.Source != r.Job.Source.Address() {
+		return oldest, otherSource(r.Job, p.Source)
+	}
 	source, start, lane := r.Logstore(r.Job.Source), r.Job.Start, p.Live
 	if control.Start != nil {
 		start = *control.Start
@@ -56,7 +60,7 @@ func oldestUnread(ctx context.Context, r *runner.Runner, control runner.Control,
 	if lane.Cursor == "" && !start.Now {
 		lane, err = startLane(ctx, source, r.Job, shard, start)
 	}
-	if err != nil || lane.Cursor == "" || p.Closed {
+	if err != nil || lane.Cursor == "" || p.finished(r.Job) {
 		return oldest, err
 	}
 	oldest, err = source.NextReceived(ctx, shard, p.undone(lane.Cursor, "").From)

@@ -12,6 +12,7 @@ import (
 	"example.com/sluice/shared/logwrite"
 	"example.com/sluice/shared/runner"
 	"example.com/sluice/shared/sls"
+	"example.com/sluice/shared/spans"
 )
 
 // A Rule turns source groups into output.
@@ -72,6 +73,9 @@ func (r *Reader) Ready(ctx context.Context, at Position) (bool, error) {
 	r.opened = &p
 	for _, g := range r.goals {
 		if !p.stretch(g).empty() {
+			if err := noteRead(ctx, r.Call); err != nil {
+				return false, err
+			}
 			// A lookup that cannot be loaded holds the shard before any lease is taken.
 			_, err := r.Rule.Prepare(ctx, g.backfill)
 			return true, err
@@ -91,6 +95,7 @@ func (r *Reader) Fill(ctx context.Context, from Position, batch *logwrite.Builde
 			return p, false, err
 		}
 	}
+	batch.ByRule(r.Call.Job.RuleVersion())
 	until := time.Now().Add(batchTime)
 	full := func() bool {
 		return batch.Full() || batch.Counts.Bytes >= batchBytes || batch.Counts.Bytes > 0 && (caution != logwrite.Normal || time.Now().After(until))
@@ -105,6 +110,9 @@ func (r *Reader) Fill(ctx context.Context, from Position, batch *logwrite.Builde
 		}
 		if r.goals = slices.Delete(r.goals, 0, 1); g.final {
 			p.finish(g)
+		}
+		if batch.Counts.Bytes > 0 && slices.ContainsFunc(r.goals, func(next goal) bool { return !p.stretch(next).empty() }) {
+			break // a batch is of one lane, so that a backfill that fails does not hold the live job
 		}
 	}
 	return p, len(r.goals) > 0, r.Rule.Accept(batch)
@@ -154,7 +162,7 @@ func (r *Reader) follow(ctx context.Context, p *Position, g goal, batch *logwrit
 		}
 		r.dated = time.Now()
 	}
-	p.markRule(RuleUse{version, g.backfill.ID, Range{before.At, lane.At}})
+	p.markRule(RuleUse{version, g.backfill.ID, spans.Time{From: before.At, To: lane.At}})
 	return nil
 }
 

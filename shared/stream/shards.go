@@ -1,8 +1,10 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,27 +14,74 @@ import (
 	"example.com/sluice/shared/sls"
 )
 
+// checkSource refuses to use cursors from one logstore in another, where they would skip logs without a word.
+func checkSource(call *runner.Call) error {
+	switch source := call.Control().Source; {
+	case source.Address == call.Job.Source.Address() && source.Deleted:
+		return fmt.Errorf("the job's position is in an earlier %s, which was deleted: to read the new one, give the job a new name", source.Address)
+	case source.Address != call.Job.Source.Address() && source.Read:
+		return otherSource(call.Job, source.Address)
+	}
+	return nil
+}
+
+func otherSource(j *job.Job, read string) error {
+	return fmt.Errorf("the job's position is in %s, but its source is now %s: change that back, or give the job a new name", read, j.Source.Address())
+}
+
+// listingOf returns what a control record knows of the job's present source.
+func listingOf(j *job.Job, control runner.Control) runner.Listing {
+	if control.Source.Address != j.Source.Address() {
+		return runner.Listing{Address: j.Source.Address()}
+	}
+	return control.Source
+}
+
+// changeListing changes the control record, unless another edition of the job has read another source.
+func changeListing(ctx context.Context, call *runner.Call, change func(*runner.Control)) error {
+	return call.ChangeControl(ctx, func(control *runner.Control) bool {
+		if control.Source.Read && control.Source.Address != call.Job.Source.Address() {
+			return false
+		}
+		control.Source = listingOf(call.Job, *control)
+		change(control)
+		return true
+	})
+}
+
+// noteRead ties the job to its source, before the first log is read. Until then a mistyped source can be corrected.
+func noteRead(ctx context.Context, call *runner.Call) error {
+	if listingOf(call.Job, call.Control()).Read {
+		return nil
+	}
+	return cmp.Or(changeListing(ctx, call, func(control *runner.Control) { control.Source.Read = true }), checkSource(call))
+}
+
 // trackShards keeps the list of shards in the control record. A read-only shard
 // vanishes once its data has expired, and only that list can tell that it did.
 func trackShards(ctx context.Context, call *runner.Call, shards []sls.Shard) error {
+	known := listingOf(call.Job, call.Control())
 	var listed []int
+	var newest int64
 	for _, shard := range shards {
-		listed = append(listed, shard.ID)
+		if len(known.Shards) > 0 && shard.ID <= slices.Max(known.Shards) && shard.Created > known.Newest { // born twice
+			return changeListing(ctx, call, func(control *runner.Control) { control.Source.Deleted = true })
+		}
+		listed, newest = append(listed, shard.ID), max(newest, shard.Created)
 	}
 	clearFaultsExcept(call, listed)
-	known := call.Control().Shards
-	all := withBorn(known, listed)
+	all := withBorn(known.Shards, listed)
 	retired, err := retire(ctx, call, slices.DeleteFunc(slices.Clone(all), func(id int) bool { return slices.Contains(listed, id) }))
-	if len(retired) == 0 && len(all) == len(known) {
+	if len(retired) == 0 && len(all) == len(known.Shards) {
 		return err
 	}
-	return errors.Join(err, call.ChangeControl(ctx, func(control *runner.Control) bool {
-		control.Shards = slices.DeleteFunc(withBorn(control.Shards, listed), func(id int) bool {
+	return errors.Join(err, changeListing(ctx, call, func(control *runner.Control) {
+		control.Source.Newest = max(control.Source.Newest, newest)
+		control.Source.Shards = slices.DeleteFunc(withBorn(control.Source.Shards, listed), func(id int) bool {
 			totals, gone := retired[id]
 			control.Retired.Add(totals)
 			return gone
 		})
-		return true
 	}))
 }
 

@@ -20,6 +20,9 @@ const sweepTurn = 20 * time.Second
 // Run is one invocation of a transform: for a log trigger its shard, and for a
 // timer every shard. newRule is called once for each shard.
 func Run(ctx context.Context, call *runner.Call, newRule func(shard int) Rule) error {
+	if err := checkSource(call); err != nil {
+		return err
+	}
 	if trigger := call.Event.Source; trigger != nil {
 		if _, more := drain(ctx, call, sls.Shard{ID: trigger.Shard}, newRule, 0); more {
 			call.More()
@@ -31,6 +34,9 @@ func Run(ctx context.Context, call *runner.Call, newRule func(shard int) Rule) e
 		return err
 	}
 	tracking := trackShards(ctx, call, shards)
+	if err := checkSource(call); err != nil {
+		return err
+	}
 
 	var (
 		mu       sync.Mutex
@@ -64,7 +70,7 @@ func scope(shard int) string { return scopePrefix + strconv.Itoa(shard) }
 
 func drain(ctx context.Context, call *runner.Call, shard sls.Shard, newRule func(int) Rule, turn time.Duration) (_ Position, more bool) {
 	reader := Reader{Call: call, Shard: shard.ID, ReadOnly: shard.ReadOnly(), Rule: newRule(shard.ID)}
-	reader.BytesPerSecond = call.Job.MaxMBPerSecond * 1e6 / float64(max(len(call.Control().Shards), 1))
+	reader.BytesPerSecond = call.Job.MaxMBPerSecond * 1e6 / float64(max(len(call.Control().Source.Shards), 1))
 	outcome, err := reader.Drain(ctx, turn)
 	call.Fault(scope(shard.ID), err)
 	state := outcome.State

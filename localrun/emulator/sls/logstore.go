@@ -23,6 +23,7 @@ type settings struct {
 	ID            string // new for each logstore, so that one made again under an old name starts empty
 	Name          string
 	Created       int64
+	Modified      int64 // when its retention was last set
 	Retention     time.Duration
 	AppendMeta    bool
 	AutoSplit     bool
@@ -33,6 +34,10 @@ type settings struct {
 	NextShardID   int
 	Asked         asked
 	Groups        map[string]consumerGroup
+}
+
+func (s *settings) keepFor(retention time.Duration) {
+	s.Retention, s.Modified = retention, time.Now().Unix()
 }
 
 // logstore is a logstore in use.

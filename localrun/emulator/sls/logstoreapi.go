@@ -20,13 +20,14 @@ type logstoreJSON struct {
 	AppendMeta    bool   `json:"appendMeta"`
 	Mode          string `json:"mode"`
 	CreateTime    int64  `json:"createTime"`
+	ModifyTime    int64  `json:"lastModifyTime"`
 }
 
 func (j logstoreJSON) applyTo(s *settings) error {
 	if j.TTL < 1 || j.TTL > int(Permanent/day) {
 		return wire.Errorf(http.StatusBadRequest, "LogStoreInfoInvalid", "ttl is 1 to %d days, not %d", Permanent/day, j.TTL)
 	}
-	s.Retention = time.Duration(j.TTL) * day
+	s.keepFor(time.Duration(j.TTL) * day)
 	s.AutoSplit, s.MaxSplitShard, s.AppendMeta = j.AutoSplit, j.MaxSplitShard, j.AppendMeta
 	return nil
 }
@@ -63,7 +64,8 @@ func (c *call) getLogstore() error {
 	s := l.snapshot()
 	return c.reply(logstoreJSON{
 		Name: s.Name, TTL: int((min(s.Retention, Permanent) + day - 1) / day), ShardCount: len(s.writable()),
-		AutoSplit: s.AutoSplit, MaxSplitShard: s.MaxSplitShard, AppendMeta: s.AppendMeta, Mode: "standard", CreateTime: s.Created,
+		AutoSplit: s.AutoSplit, MaxSplitShard: s.MaxSplitShard, AppendMeta: s.AppendMeta, Mode: "standard",
+		CreateTime: s.Created, ModifyTime: max(s.Modified, s.Created),
 	})
 }
 

@@ -62,7 +62,8 @@ func (want Logstore) applyTo(s *settings) error {
 		s.Checks = *want.Checks
 	}
 	if want.Retention != 0 && want.Retention != s.Asked.Retention {
-		s.Asked.Retention, s.Retention = want.Retention, want.Retention
+		s.Asked.Retention = want.Retention
+		s.keepFor(want.Retention)
 	}
 	if want.Shards != 0 && want.Shards != s.Asked.Shards {
 		s.Asked.Shards = want.Shards

@@ -1,0 +1,88 @@
+package export
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"example.com/sluice/shared/checkpoint"
+	"example.com/sluice/shared/load"
+	"example.com/sluice/shared/runner"
+	"example.com/sluice/shared/spans"
+)
+
+// chooseRanges says what a plan reads, and returns the receive times of that.
+func (s *source) chooseRanges(ctx context.Context, plan *load.Plan) (spans.Times, error) {
+	record, err := checkpoint.Read[spans.Times](ctx, s.call.Records, heldKey(plan))
+	if err != nil {
+		return nil, err
+	}
+	held := record.Value
+	times, err := s.wanted(held)
+	if err != nil {
+		return nil, err
+	}
+	lost, err := s.setRanges(ctx, plan, times)
+	plan.Again = held.Overlap(times...)
+	// What the partition holds cannot be read again, so the rest is added to it.
+	if rest := times.Without(held...); len(lost) > 0 && plan.Overwrite && plan.Again && len(rest) > 0 {
+		times, plan.Overwrite = rest, false
+		lost, err = s.setRanges(ctx, plan, times)
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan.Partial = len(lost) > 0
+	return times, s.call.Expired(ctx, lost...)
+}
+
+// setRanges also returns what may be gone: asked for an expired time, the
+// service gives the oldest cursor it has without a word.
+func (s *source) setRanges(ctx context.Context, plan *load.Plan, times spans.Times) (lost runner.Losses, err error) {
+	var now time.Time
+	if plan.Ranges, now, err = s.ranges(ctx, times); err != nil {
+		return nil, err
+	}
+	lifetime, err := s.call.SourceLifetime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if owed := s.instance.Owed; owed.After(s.window.From) {
+		times = times.Without(spans.Time{To: owed})
+	}
+	for _, span := range times {
+		lost = append(lost, runner.LostBefore(lifetime.KeptFrom(now), s.job.Source.String(), span.From, span.To)...)
+	}
+	return lost, nil
+}
+
+// laterRange parts a shard's number from that of its range, as a load has one range for each name.
+const laterRange = "+"
+
+// ranges also returns the time by the logstore's clock.
+func (s *source) ranges(ctx context.Context, times spans.Times) (ranges []load.Range, now time.Time, _ error) {
+	shards, err := s.logstore.Shards(ctx)
+	if err != nil {
+		return nil, now, err
+	}
+	for _, shard := range shards {
+		for i, span := range times {
+			from, _, err := s.logstore.CursorAt(ctx, shard.ID, span.From)
+			if err != nil {
+				return nil, now, err
+			}
+			to, clock, err := s.logstore.CursorAt(ctx, shard.ID, span.To)
+			if err != nil {
+				return nil, now, err
+			}
+			name := strconv.Itoa(shard.ID)
+			if i > 0 {
+				name += laterRange + strconv.Itoa(i)
+			}
+			if now = clock; from.Before(to) {
+				ranges = append(ranges, load.Range{Shard: name, From: string(from), To: string(to)})
+			}
+		}
+	}
+	return ranges, now, nil
+}
