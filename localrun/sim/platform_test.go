@@ -32,6 +32,7 @@ type instance struct {
 }
 
 func (a *instance) die() {
+	time.Sleep(time.Nanosecond) // so that all its requests of this instant get as far, in any order
 	a.world.hit(processDied)
 	a.end()
 }

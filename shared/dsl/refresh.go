@@ -79,6 +79,9 @@ func (p *Program) Refresh(ctx context.Context) error {
 	if ready && (time.Now().UnixNano() < l.nextDue.Load() || len(l.turn) > 0) {
 		return nil // whoever has the turn is reloading, and the old copy serves meanwhile
 	}
+	if err := ctx.Err(); err != nil { // select would choose at random
+		return err
+	}
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
