@@ -208,11 +208,14 @@ func (c *Call) saveFaults(ctx context.Context) error {
 // maxErrorText keeps records small whatever a service answers.
 const maxErrorText = 600
 
-// Brief is an error's text as a record stores it.
+// Brief is an error's text as a record stores it: one line. Of several errors that are too long together, the first stands for all.
 func Brief(err error) string {
 	text := err.Error()
+	if first, rest, several := strings.Cut(text, "\n"); several && len(text) > maxErrorText {
+		text = fmt.Sprintf("%s (and %d more)", first, 1+strings.Count(rest, "\n"))
+	}
 	if len(text) > maxErrorText {
 		text = text[:maxErrorText] + "..."
 	}
-	return strings.ToValidUTF8(text, "")
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\n", "; "), "")
 }
