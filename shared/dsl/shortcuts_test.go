@@ -31,6 +31,7 @@ func TestConstantsChangeNoResult(t *testing.T) {
 		`e_dict_map(<{"1": "one", "x": "ex", "*": "other"}>, <"A">, <"B">, case_insensitive=<True>)`,
 		`e_dict_map(<{"1": "one"}>, <["A", "B"]>, <"k1">, missing=<"none">, mode=<"fill">)`,
 		`e_split(<"A">)`,
+		`e_pack_fields(<"A">, include=<"B|k.*">, exclude=<None>)`,
 	}
 	constant := regexp.MustCompile(`<(.*?)>`)
 	place := regexp.MustCompile(`:\d+(:\d+)?`)
@@ -83,15 +84,16 @@ func TestPathsInTextMatchBuiltValues(t *testing.T) {
 		`e_json("k", jmes="<P>", output="whole", expand=True)`,
 		`e_set("j", json_select(v("j"), "<P>"))`,
 		`e_set("picked", json_select(v("j"), "<P>", default="none"))`,
+		`e_set("parsed", json_select(json_parse(v("j")), "<P>"), "j", json_select(v("k"), "<P>", default=v("j")))`,
 	}
 	paths := []string{"a", "b", "a.b", "@", "a[*]", "[*]", "b.a[*]", "a[*].b", "a[]", "a[0]", "length(a.b)", "map(&a, b)", "contains(a, b)"}
 	for seed := range uint64(600) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var plain, built string
-		for range 1 + random.IntN(4) {
+		for range 1 + random.IntN(8) {
 			statement, path := statements[random.IntN(len(statements))]+"\n", paths[random.IntN(len(paths))]
-			plain += strings.Replace(statement, "<P>", path, 1)
-			built += strings.Replace(statement, "<P>", "not_null("+path+", "+path+")", 1)
+			plain += strings.ReplaceAll(statement, "<P>", path)
+			built += strings.ReplaceAll(statement, "<P>", "not_null("+path+", "+path+")")
 		}
 		text := randomJSON(random, 3)
 		if seed%20 == 0 {
@@ -118,6 +120,54 @@ func TestAnOutlineEndsWithItsEvent(t *testing.T) {
 		_, err := machine.Run(t.Context(), e)
 		if got, _ := e.Get("n"); got != c[1] || err != nil {
 			t.Errorf("%s gives %q, %v", c[0], got, err)
+		}
+	}
+}
+
+// A Machine reuses the memory of lists, dicts and text, and remembers what it
+// built from them. Whatever it has run before, it must give what a new one gives.
+func TestNoValueOutlivesItsEvent(t *testing.T) {
+	statements := []string{
+		`e_set("constant", [str_split("a b"), json_parse('{"a": [1]}'), json_select('{"a": {"b": [2]}}', "a"), v("k")])`,
+		`e_dict_map(dct_make("a", str_split(v("list"), ","), "b", json_parse(v("j"))), "k", "mapped")`,
+		`e_search_dict_map({"k==a": json_parse(v("j")), "*": [v("list")]}, "searched")`,
+		`e_table_map(tab_parse_csv(str_format("k,cell\na,{}\nb,x", v("k"))), "k", "cell")`,
+		`e_csv("list", str_split(str_join(",", v("k"), "second"), ","))`,
+		`e_drop_fields(str_format("{}|m.*", v("k")))`,
+		`e_rename("map.*|a", str_format("{}_", v("k")))`,
+		`e_split("list", output="k")`,
+		`e_split("j", jmes="a", output="j")`,
+		`e_coutput("errors", tags={v("k"): json_select(v("j"), "b")})`,
+		`e_set("j", dct_update({"a": json_parse(v("j"))}, {"b": regex_findall(v("list"), r"(\w),(\w)")}))`,
+		`e_set("picked", [json_select(v("j"), "a"), json_select(v("j"), "[a, b][]"), json_parse(v("j"))])`,
+		`e_set("agent", ua_parse_all(v("list")))`,
+		`e_json("j", fmt="full")`,
+	}
+	options := dsl.Options{Targets: []string{"main", "errors"}}
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var rule string
+		for range 2 + random.IntN(5) {
+			rule += statements[random.IntN(len(statements))] + "\n"
+		}
+		program, err := dsl.Compile("rule.dsl", rule, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		used, buffer := program.NewMachine(), make([]byte, 0, 1<<12)
+		texts := []string{randomJSON(random, 3), randomJSON(random, 3), randomJSON(random, 3)}
+		for range 20 {
+			key, list, text := "ab"[random.IntN(2):][:1], "a,b,b,a"[2*random.IntN(4):], texts[random.IntN(len(texts))]
+			want, wantErr := dsltest.Run(t, rule, fmt.Sprintf(`{"k": %q, "list": %q, "j": %q}`, key, list, text))
+
+			event.Poison(buffer)
+			buffer = append(buffer[:0], key+list+text...)
+			pulled := event.Text(buffer)
+			outputs, err := used.Run(t.Context(), event.New(event.Field{Key: "k", Value: pulled[:1]},
+				event.Field{Key: "list", Value: pulled[1 : 1+len(list)]}, event.Field{Key: "j", Value: pulled[1+len(list):]}))
+			if got := dsltest.Format(outputs, options.Targets); got != want || fmt.Sprint(err) != fmt.Sprint(wantErr) {
+				t.Fatalf("%son %s gives\n%s, %v\nnot\n%s, %v", rule, pulled, got, err, want, wantErr)
+			}
 		}
 	}
 }

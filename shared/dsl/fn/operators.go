@@ -1,27 +1,17 @@
 package fn
 
-import (
-	"slices"
-
-	"example.com/sluice/shared/dsl/value"
-)
+import "example.com/sluice/shared/dsl/value"
 
 // collection is the constructor of a list, tuple or dict written in the rule.
 func collection(kind value.Kind) func(*Call) Expr {
-	return Pure(func(_ *Env, items []value.Value) (value.Value, error) {
+	return Pure(func(env *Env, items []value.Value) (value.Value, error) {
 		switch kind {
 		case value.KindList:
-			return value.List(slices.Clone(items)), nil
+			return env.pool.List(env.pool.Clone(items...)), nil
 		case value.KindTuple:
-			return value.Tuple(slices.Clone(items)), nil
+			return env.pool.Tuple(env.pool.Clone(items...)), nil
 		}
-		dict := value.NewDict(len(items) / 2)
-		for pair := range slices.Chunk(items, 2) {
-			if err := dict.Set(pair[0], pair[1]); err != nil {
-				return value.None, err
-			}
-		}
-		return dict.Value(), nil
+		return env.pool.DictOf(items)
 	})
 }
 

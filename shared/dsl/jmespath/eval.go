@@ -118,9 +118,9 @@ func (s *search) selection(n *node, v value.Value) value.Value {
 		return value.None
 	}
 	if n.kind == listNode {
-		return value.List(s.evalAll(n.items, v))
+		return s.pool.List(s.evalAll(n.items, v))
 	}
-	object := value.NewDict(len(n.items))
+	object := s.pool.NewDict(len(n.items))
 	for i, item := range n.items {
 		object.SetText(n.keys[i], s.eval(item, v))
 	}
@@ -128,7 +128,7 @@ func (s *search) selection(n *node, v value.Value) value.Value {
 }
 
 func (s *search) evalAll(nodes []*node, v value.Value) []value.Value {
-	results := make([]value.Value, len(nodes))
+	results := s.pool.Items(len(nodes))[:len(nodes)]
 	for i, n := range nodes {
 		results[i] = s.eval(n, v)
 	}
@@ -155,19 +155,19 @@ func (s *search) fromList(n *node, items []value.Value) value.Value {
 	case filterNode:
 		for _, item := range items {
 			if holds(s.eval(n.left, item)) {
-				results = append(results, item)
+				results = s.pool.Append(results, item)
 			}
 		}
 	default:
 		for _, item := range items {
 			if !item.IsSequence() {
-				results = append(results, item)
+				results = s.pool.Append(results, item)
 			} else if s.spend(itemWork * len(item.Items())) {
 				results = append(results, item.Items()...)
 			}
 		}
 	}
-	return value.List(results)
+	return s.pool.List(results)
 }
 
 func slice(items []value.Value, bounds [3]*int) []value.Value {

@@ -122,7 +122,10 @@ func (e *Expression) ContainerIn(outline *value.JSONOutline, text string) string
 }
 
 // Search gives the expression's value for data, which is None if nothing is found.
-func (e *Expression) Search(data value.Value) (value.Value, error) { return run(e.root, data, nil) }
+// What it builds comes from pool, which may be nil.
+func (e *Expression) Search(pool *value.Pool, data value.Value) (value.Value, error) {
+	return run(e.root, data, pool)
+}
 
 func run(n *node, data value.Value, pool *value.Pool) (value.Value, error) {
 	s := search{work: MaxWork, pool: pool}

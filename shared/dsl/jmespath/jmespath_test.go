@@ -17,7 +17,7 @@ func searchBoth(t *testing.T, e *Expression, text string) (string, error) {
 	streamed, streamErr := e.SearchJSON(new(value.JSONOutline), text)
 	got, err := value.ParseJSON(text)
 	if err == nil {
-		got, err = e.Search(got)
+		got, err = e.Search(nil, got)
 	}
 	result := string(value.AppendJSON(nil, got))
 	if (err == nil) != (streamErr == nil) || err == nil && result != string(value.AppendJSON(nil, streamed)) {

@@ -1,6 +1,9 @@
 package value
 
-import "strings"
+import (
+	"math/big"
+	"strings"
+)
 
 // ItemSize is the memory that one Value takes, apart from what it refers to.
 const ItemSize = 32
@@ -8,15 +11,23 @@ const ItemSize = 32
 // Size estimates the memory of v in bytes, counting shared parts each time
 // they occur, as writing v out would.
 func (v Value) Size() int {
-	size := ItemSize + len(v.s)
-	for _, item := range v.Items() {
+	if v.b == nil || v.b.items == nil && v.b.ref == nil {
+		return ItemSize + len(v.s)
+	}
+	return ItemSize + v.b.size()
+}
+
+func (b *box) size() (size int) {
+	for _, item := range b.items {
 		size += item.Size()
 	}
-	for key, item := range v.Dict().All() {
-		size += key.Size() + item.Size()
-	}
-	if _, small := v.Int64(); !small && v.Kind() == KindInt {
-		size += v.Big().BitLen() / 8
+	switch held := b.ref.(type) {
+	case *Dict:
+		for i := range held.entries {
+			size += held.entries[i].key.Size() + held.entries[i].value.Size()
+		}
+	case *big.Int:
+		size += held.BitLen() / 8
 	}
 	return size
 }

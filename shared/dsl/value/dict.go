@@ -16,11 +16,22 @@ type Dict struct {
 	entries []entry
 	index   map[hashKey]int // nil while a scan is quicker
 	box     box             // held here, to save its allocation
+	pool    *Pool           // where entries grow, if not nil
+	sketch  uint64          // the bits of all keys, which spare most scans for an absent one
 }
 
 type entry struct{ key, value Value }
 
-const maxScannedEntries = 12
+const maxScannedEntries = 32
+
+// bitOf gives a key's bit in a sketch. Keys that are not strings share one.
+func bitOf(key string) uint64 {
+	n := len(key)
+	if n == 0 {
+		return 1
+	}
+	return 1 << ((uint(n)*7 + uint(key[0])*3 + uint(key[n-1])) % 64)
+}
 
 // NewDict makes an empty dict with room for size entries.
 func NewDict(size int) *Dict { return new(Dict).hold(make([]entry, 0, size)) }
@@ -53,8 +64,10 @@ func (d *Dict) All() iter.Seq2[Value, Value] {
 }
 
 // Copy gives a dict with the same entries that may be changed.
-func (d *Dict) Copy() *Dict {
-	return (&Dict{index: maps.Clone(d.index)}).hold(slices.Clone(d.entries))
+func (d *Dict) Copy(pool *Pool) *Dict {
+	copied := pool.NewDict(len(d.entries))
+	copied.entries, copied.index, copied.sketch = append(copied.entries, d.entries...), maps.Clone(d.index), d.sketch
+	return copied
 }
 
 // Get finds key. As in Python, 1, 1.0 and True are one key.
@@ -82,7 +95,10 @@ func (d *Dict) put(key, v Value) {
 		d.entries[i].value = v
 		return
 	}
-	d.entries = append(d.entries, entry{key, v})
+	if len(d.entries) == cap(d.entries) && d.pool != nil {
+		d.entries = d.pool.entries.grow(d.entries)
+	}
+	d.entries, d.sketch = append(d.entries, entry{key, v}), d.sketch|bitOf(key.s)
 	switch {
 	case d.index != nil:
 		d.index[hashOf(key)] = len(d.entries) - 1
@@ -99,6 +115,9 @@ func (d *Dict) find(key Value) int {
 		return -1
 	}
 	if d.index == nil && key.IsText() {
+		if d.sketch&bitOf(key.s) == 0 {
+			return -1
+		}
 		for i := range d.entries {
 			if have := &d.entries[i].key; have.s == key.s && have.IsString() {
 				return i

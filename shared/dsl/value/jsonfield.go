@@ -69,6 +69,10 @@ func (r *JSONReader) Skip() error {
 		if _, ok := r.plainScalar(opener); ok {
 			return nil
 		}
+		if opener == '"' {
+			_, err := r.appendUnescaped(make([]byte, 0, usualEscapedBytes))
+			return err
+		}
 		_, err := r.Value()
 		return err
 	}

@@ -2,16 +2,23 @@ package value
 
 // A JSONOutline finds values in JSON text by their keys. It checks all of a text
 // once and notes where its members lie, since a rule often picks several things
-// from one field. The zero value is ready.
+// from one field. It knows the latest few texts. The zero value is ready.
 type JSONOutline struct {
-	// Pool, if set, holds the values that Select builds.
+	// Pool, if set, holds the values that Select and Parse build.
 	Pool *Pool
 
+	documents [4]document
+	seen      int // texts since Reset
+}
+
+// A document is what is known of one text.
+type document struct {
 	text    string
 	err     error
-	members []outlined // the whole text, then each member before its own; empty if no text is known
+	members []outlined // the whole text, then each member before its own; empty until it is read
 
-	builtAt int // the member that built is the value of, plus 1
+	whole   Value // None until it is built
+	builtAt int   // the member that built is the value of; 0 for none
 	built   Value
 }
 
@@ -25,58 +32,93 @@ type outlined struct {
 // keptMembers bounds the memory that an outline holds on to.
 const keptMembers = 1 << 12
 
-// Reset forgets the text. Call it before that text's buffer is reused.
+// Reset forgets the texts. Call it before their buffers are reused.
 func (o *JSONOutline) Reset() {
-	if o.members = o.members[:0]; cap(o.members) > keptMembers {
-		o.members = nil
+	for i := range min(o.seen, len(o.documents)) {
+		o.documents[i].start("")
 	}
-	o.text, o.builtAt, o.built = "", 0, None
+	o.seen = 0
+}
+
+func (o *JSONOutline) document(text string) *document {
+	for i := range min(o.seen, len(o.documents)) {
+		if o.documents[i].text == text {
+			return &o.documents[i]
+		}
+	}
+	d := &o.documents[o.seen%len(o.documents)]
+	o.seen++
+	d.start(text)
+	return d
+}
+
+func (d *document) start(text string) {
+	if cap(d.members) > keptMembers {
+		d.members = nil
+	}
+	*d = document{text: text, members: d.members[:0]}
 }
 
 // Find gives the part of text that a path of keys leads to, or "".
 func (o *JSONOutline) Find(text string, path ...string) (string, error) {
-	at, err := o.locate(text, path)
+	d := o.document(text)
+	at, err := d.locate(path)
 	if at < 0 {
 		return "", err
 	}
-	return o.part(at), nil
+	return d.part(at), nil
+}
+
+// Parse is ParseJSON, which builds a known text's value only once.
+func (o *JSONOutline) Parse(text string) (Value, error) {
+	v, _, err := o.Select(text)
+	return v, err
 }
 
 // Select is Find that builds the value.
 func (o *JSONOutline) Select(text string, path ...string) (v Value, found bool, err error) {
-	if len(path) == 0 {
-		v, err = o.Pool.ParseJSON(text)
-		return v, err == nil, err
+	d := o.document(text)
+	if len(path) == 0 && d.whole.IsNone() {
+		if v, err = o.Pool.ParseJSON(text); err != nil {
+			return None, false, err
+		}
+		d.whole = v
 	}
-	at, err := o.locate(text, path)
+	if len(path) == 0 || !d.whole.IsNone() {
+		v, found = d.whole, true
+		for _, key := range path {
+			v, found = v.Dict().Get(Text(key))
+		}
+		return v, found, nil
+	}
+	at, err := d.locate(path)
 	if at < 0 {
 		return None, false, err
 	}
-	if o.builtAt != at+1 {
-		o.builtAt = at + 1
-		o.built, _ = o.Pool.ParseJSON(o.part(at)) // it was checked
+	if d.builtAt != at {
+		d.builtAt = at
+		d.built, _ = o.Pool.ParseJSON(d.part(at)) // it was checked
 	}
-	return o.built, true, nil
+	return d.built, true, nil
 }
 
-func (o *JSONOutline) part(at int) string { return o.text[o.members[at].start:o.members[at].end] }
+func (d *document) part(at int) string { return d.text[d.members[at].start:d.members[at].end] }
 
-// locate gives the position in o.members, or -1. The last of a repeated key wins.
-func (o *JSONOutline) locate(text string, path []string) (at int, err error) {
-	if len(o.members) == 0 || text != o.text {
-		o.Reset()
-		r := NewJSONReader(text)
-		if o.text, o.err = text, o.read(&r, ""); o.err == nil {
-			o.err = r.End()
+// locate gives the position in d.members, or -1. The last of a repeated key wins.
+func (d *document) locate(path []string) (at int, err error) {
+	if len(d.members) == 0 {
+		r := NewJSONReader(d.text)
+		if d.err = d.read(&r, ""); d.err == nil {
+			d.err = r.End()
 		}
 	}
-	if o.err != nil {
-		return -1, o.err
+	if d.err != nil {
+		return -1, d.err
 	}
 	for _, key := range path {
-		i, end := at+1, o.members[at].next
-		for at = -1; i < end; i = o.members[i].next {
-			if o.members[i].key == key {
+		i, end := at+1, d.members[at].next
+		for at = -1; i < end; i = d.members[i].next {
+			if d.members[i].key == key {
 				at = i
 			}
 		}
@@ -87,17 +129,17 @@ func (o *JSONOutline) locate(text string, path []string) (at int, err error) {
 	return at, nil
 }
 
-func (o *JSONOutline) read(r *JSONReader, key string) (err error) {
-	opener, at := r.Peek(), len(o.members)
-	o.members = append(o.members, outlined{key: key, start: r.pos})
+func (d *document) read(r *JSONReader, key string) (err error) {
+	opener, at := r.Peek(), len(d.members)
+	d.members = append(d.members, outlined{key: key, start: r.pos})
 	if opener != '{' {
 		err = r.Skip()
 	}
 	for first, more := true, opener == '{'; more && err == nil; first = false {
 		if key, more, err = r.NextKey(first); more {
-			err = o.read(r, key)
+			err = d.read(r, key)
 		}
 	}
-	o.members[at].end, o.members[at].next = r.pos, len(o.members)
+	d.members[at].end, d.members[at].next = r.pos, len(d.members)
 	return err
 }

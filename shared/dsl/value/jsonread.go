@@ -139,11 +139,8 @@ func (r *JSONReader) Value() (Value, error) {
 	}
 }
 
-// usualMembers is the room that an object or an array starts with.
-const usualMembers = 4
-
 func (r *JSONReader) object() (Value, error) {
-	d := r.pool.NewDict(usualMembers)
+	d := r.pool.NewDict(firstLoan)
 	for first := true; ; first = false {
 		key, more, err := r.NextKey(first)
 		if !more {
@@ -167,10 +164,7 @@ func (r *JSONReader) array() (Value, error) {
 		if err != nil {
 			return None, err
 		}
-		if items == nil {
-			items = r.pool.Items(usualMembers)
-		}
-		items = append(items, item)
+		items = r.pool.Append(items, item)
 	}
 }
 
@@ -222,11 +216,14 @@ func (r *JSONReader) number() (Value, error) {
 	return Float(f), nil
 }
 
+// usualEscapedBytes is how long a string can be and still be decoded on the stack.
+const usualEscapedBytes = 512
+
 func (r *JSONReader) quoted() (string, error) {
 	if plain, ok := r.plainString(); ok {
 		return plain[1 : len(plain)-1], nil
 	}
-	decoded, err := r.appendUnescaped(nil)
+	decoded, err := r.appendUnescaped(make([]byte, 0, usualEscapedBytes))
 	return string(decoded), err
 }
 

@@ -16,6 +16,8 @@ type jsonStyle struct{ comma, colon string }
 
 func (s jsonStyle) append(dst []byte, v Value) []byte {
 	switch v.Kind() {
+	case KindText:
+		return AppendJSONString(dst, v.s)
 	case KindNone:
 		return append(dst, "null"...)
 	case KindBool, KindInt:
@@ -72,19 +74,18 @@ const (
 func AppendJSONString(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
-	start := 0
-	for i := range len(s) {
-		c := s[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
+	for start := 0; ; {
+		end := plainEnd(s, start)
+		if dst = append(dst, s[start:end]...); end == len(s) {
+			return append(dst, '"')
 		}
-		dst = append(dst, s[start:i]...)
-		start = i + 1
-		if short := strings.IndexByte(escapedChars, c); short >= 0 {
+		if c := s[end]; c >= ' ' {
+			dst = append(dst, '\\', c)
+		} else if short := strings.IndexByte(escapedChars, c); short >= 0 {
 			dst = append(dst, '\\', escapeLetters[short])
 		} else {
 			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		}
+		start = end + 1
 	}
-	return append(append(dst, s[start:]...), '"')
 }

@@ -16,7 +16,7 @@ func TestPooledValuesLastUntilReset(t *testing.T) {
 		items = append(items, Int(depth))
 		for i := range size {
 			item, plainItem := build(p, random.IntN(depth))
-			items, plainItems = append(items, item), append(plainItems, plainItem)
+			items, plainItems = p.Append(items, item), append(plainItems, plainItem)
 			dict.SetText(strconv.Itoa(i), Int(size))
 			plainDict.SetText(strconv.Itoa(i), Int(size))
 		}
@@ -32,6 +32,30 @@ func TestPooledValuesLastUntilReset(t *testing.T) {
 		clone := pooled.Clone()
 		if pool.Reset(); !Equal(clone, plain) {
 			t.Fatalf("the clone of %s became %s", plain, clone)
+		}
+	}
+}
+
+// A dict finds a key by its sketch and a scan, or by an index, as it grows.
+func TestDictAgreesWithAMap(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	var pool Pool
+	for range 50 {
+		pool.Reset()
+		dict, want, keys := pool.NewDict(0), map[string]int{}, 1+random.IntN(3*largestLoan)
+		for i := range keys {
+			key := strconv.FormatInt(int64(random.IntN(keys)), 36)[random.IntN(2):]
+			got, found := dict.Get(Text(key))
+			if n, known := want[key]; found != known || known && !Equal(got, Int(n)) {
+				t.Fatalf("%s has %q as %s, %v", dict.Value(), key, got, found)
+			}
+			if random.IntN(10) == 0 {
+				dict = dict.Copy(&pool)
+			}
+			if err := dict.Set([]Value{Text(key), Bytes(key)}[random.IntN(2)], Int(i)); err != nil {
+				t.Fatal(err)
+			}
+			want[key] = i
 		}
 	}
 }

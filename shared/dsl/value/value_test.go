@@ -98,7 +98,7 @@ func TestDictKeys(t *testing.T) {
 		if err := d.Set(Tuple([]Value{List(nil)}), None); err == nil {
 			t.Error("a tuple that holds a list was taken as a key")
 		}
-		copied := d.Copy()
+		copied := d.Copy(nil)
 		copied.SetText("new", None)
 		if _, leaked := d.Get(Text("new")); leaked || Equal(d.Value(), copied.Value()) || !Equal(d.Value(), d.Value().Clone()) {
 			t.Error("a copy is not independent, or a clone is not equal")

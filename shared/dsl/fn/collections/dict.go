@@ -80,15 +80,7 @@ func newMake(c *fn.Call) fn.Expr {
 	if args := c.Rest(); len(args)%2 == 1 {
 		c.Fail(args[len(args)-1], errors.New("arguments come in pairs, and this key has no value"))
 	}
-	return fn.Pure(func(_ *fn.Env, args []value.Value) (value.Value, error) {
-		dict := value.NewDict(len(args) / 2)
-		for i := 0; i < len(args); i += 2 {
-			if err := dict.Set(args[i], args[i+1]); err != nil {
-				return value.None, err
-			}
-		}
-		return dict.Value(), nil
-	})(c)
+	return fn.Pure(func(env *fn.Env, args []value.Value) (value.Value, error) { return env.Pool().DictOf(args) })(c)
 }
 
 func update(env *fn.Env, dict *value.Dict, args []value.Value) (value.Value, error) {
@@ -99,7 +91,7 @@ func update(env *fn.Env, dict *value.Dict, args []value.Value) (value.Value, err
 	if err != nil {
 		return value.None, err
 	}
-	dict = dict.Copy()
+	dict = dict.Copy(env.Pool())
 	for key, item := range changes.All() {
 		if err := dict.Set(key, item); err != nil {
 			return value.None, err
@@ -112,7 +104,7 @@ func without(env *fn.Env, dict *value.Dict, keys []value.Value) (value.Value, er
 	if err := env.ReserveEach(dict.Len(), 2*value.ItemSize); err != nil {
 		return value.None, err
 	}
-	kept := value.NewDict(dict.Len())
+	kept := env.Pool().NewDict(dict.Len())
 	for key, item := range dict.All() {
 		if slices.ContainsFunc(keys, func(unwanted value.Value) bool { return value.Equal(key, unwanted) }) {
 			continue
@@ -127,10 +119,10 @@ func without(env *fn.Env, dict *value.Dict, keys []value.Value) (value.Value, er
 // column makes a function that lists one side of a dict's entries.
 func column(side func(key, item value.Value) value.Value) func(*fn.Call) fn.Expr {
 	return withDict(func(env *fn.Env, dict *value.Dict, _ []value.Value) (value.Value, error) {
-		items := make([]value.Value, 0, dict.Len())
+		items := env.Pool().Items(dict.Len())
 		for key, item := range dict.All() {
 			items = append(items, side(key, item))
 		}
-		return value.List(items), env.ReserveEach(len(items), value.ItemSize)
+		return env.Pool().List(items), env.ReserveEach(len(items), value.ItemSize)
 	})
 }

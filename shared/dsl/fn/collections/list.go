@@ -16,8 +16,8 @@ func listFuncs() []fn.Func {
 		Signature: "lst_make(*values)",
 		Summary:   "Makes a list of the values.",
 		Examples:  []fn.Example{{Code: `lst_make(v("host"), 443)`, Input: `{"host": "web1"}`, Want: `["web1", 443]`}},
-		Expr: fn.Pure(func(_ *fn.Env, args []value.Value) (value.Value, error) {
-			return value.List(slices.Clone(args)), nil
+		Expr: fn.Pure(func(env *fn.Env, args []value.Value) (value.Value, error) {
+			return env.Pool().List(env.Pool().Clone(args...)), nil
 		}),
 	}, {
 		Signature: "lst_insert(list_string, location, value, *more)",
@@ -70,7 +70,7 @@ func editList(edit func(items, args []value.Value) ([]value.Value, error)) func(
 			return value.None, err
 		}
 		items, err = edit(items, args[1:])
-		return value.List(items), err
+		return env.Pool().List(items), err
 	})
 }
 

@@ -43,6 +43,9 @@ func pack(c *fn.Call) fn.Op {
 
 // optionalMatcher matches no field if its pattern is None.
 func optionalMatcher(c *fn.Call, arg *fn.Arg) func(*fn.Env) (*nameMatcher, error) {
+	if v, constant := arg.Constant(); constant && v.IsNone() {
+		return matcherOf(c)
+	}
 	return matcherOf(c, fn.Derive1(c, func(v value.Value) (namePattern, error) {
 		if v.IsNone() {
 			v = value.Text("(?!)")

@@ -139,22 +139,22 @@ func selectedGroup(re *pyre.Regexp, gi value.Value) (int, error) {
 
 func findAll(s search) (value.Value, error) {
 	var items []value.Value
-	groups := s.re.Groups()
+	groups, pool := s.re.Groups(), s.env.Pool()
 	err := s.each(math.MaxInt, func() error {
 		start, end := s.Span(min(groups, 1))
 		item := value.Text(s.text[max(start, 0):max(end, 0)])
 		if groups > 1 {
-			tuple := make([]value.Value, groups)
+			tuple := pool.Items(groups)[:groups]
 			for i := range tuple {
 				text, _ := s.Group(i + 1)
 				tuple[i] = value.Text(text)
 			}
-			item = value.Tuple(tuple)
+			item = pool.Tuple(tuple)
 		}
-		items = append(items, item)
+		items = pool.Append(items, item)
 		return s.env.Reserve(item.Size())
 	})
-	return value.List(items), err
+	return pool.List(items), err
 }
 
 func split(s search) (value.Value, error) {
@@ -163,18 +163,18 @@ func split(s search) (value.Value, error) {
 		return value.None, err
 	}
 	var items []value.Value
-	done := 0
+	done, pool := 0, s.env.Pool()
 	err = s.each(limit, func() error {
 		start, end := s.Span(0)
-		items, done = append(items, value.Text(s.text[done:start])), end
+		items, done = pool.Append(items, value.Text(s.text[done:start])), end
 		size := itemSize
 		for i := range s.re.Groups() {
 			group := s.group(i + 1)
-			items, size = append(items, group), size+group.Size()
+			items, size = pool.Append(items, group), size+group.Size()
 		}
 		return s.env.Reserve(size)
 	})
-	return value.List(append(items, value.Text(s.text[done:]))), err
+	return pool.List(pool.Append(items, value.Text(s.text[done:]))), err
 }
 
 type replacement struct {

@@ -77,7 +77,7 @@ func selectExpr(c *fn.Call) fn.Expr {
 		if isEncoded(v) {
 			v, err = expression.SearchJSON(env.Outline(), v.Raw())
 		} else if !v.IsNone() {
-			v, err = expression.Search(v)
+			v, err = expression.Search(env.Pool(), v)
 		}
 		switch {
 		case err == nil && v.IsNone():
@@ -102,7 +102,7 @@ func parseExpr(c *fn.Call) fn.Expr {
 		case !isEncoded(v):
 			return v, nil
 		}
-		if v, err = env.Pool().ParseJSON(v.Raw()); errors.Is(err, value.ErrNotJSON) {
+		if v, err = env.Outline().Parse(v.Raw()); errors.Is(err, value.ErrNotJSON) {
 			return bad.after(env, err)
 		}
 		return v, err

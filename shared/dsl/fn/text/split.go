@@ -72,11 +72,8 @@ func split(env *fn.Env, s string, args []value.Value) (value.Value, error) {
 	return env.Pool().List(items), nil
 }
 
-// usualItems is the room that a list of unknown length starts with.
-const usualItems = 8
-
 func splitWords(env *fn.Env, s string, cuts int) (value.Value, error) {
-	items := env.Pool().Items(usualItems)
+	var items []value.Value
 	for {
 		if s = strings.TrimLeftFunc(s, operand.IsSpace); s == "" {
 			return env.Pool().List(items), nil
@@ -88,7 +85,7 @@ func splitWords(env *fn.Env, s string, cuts int) (value.Value, error) {
 		if end < 0 || len(items) == cuts {
 			end = len(s)
 		}
-		items, s = append(items, value.Text(s[:end])), s[end:]
+		items, s = env.Pool().Append(items, value.Text(s[:end])), s[end:]
 	}
 }
 
@@ -97,7 +94,7 @@ func isLineEnd(r rune) bool {
 }
 
 func splitLines(env *fn.Env, s string, args []value.Value) (value.Value, error) {
-	items := env.Pool().Items(usualItems)
+	var items []value.Value
 	for s != "" {
 		if err := env.Reserve(value.ItemSize); err != nil {
 			return value.None, err
@@ -114,7 +111,7 @@ func splitLines(env *fn.Env, s string, args []value.Value) (value.Value, error) 
 		if args[0].Truth() {
 			end = next
 		}
-		items, s = append(items, value.Text(s[:end])), s[next:]
+		items, s = env.Pool().Append(items, value.Text(s[:end])), s[next:]
 	}
 	return env.Pool().List(items), nil
 }
@@ -132,6 +129,6 @@ func partition(index func(s, sep string) int, wholeAt int) func(*fn.Call) fn.Exp
 		} else {
 			parts[wholeAt] = s
 		}
-		return value.Tuple([]value.Value{value.Text(parts[0]), value.Text(parts[1]), value.Text(parts[2])}), nil
+		return env.Pool().Tuple(env.Pool().Clone(value.Text(parts[0]), value.Text(parts[1]), value.Text(parts[2]))), nil
 	})
 }

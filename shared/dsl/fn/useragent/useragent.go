@@ -126,7 +126,7 @@ func (a *aspect) match(agent string) value.Value {
 
 func classifyAll(env *fn.Env, v value.Value) (value.Value, error) {
 	aspects := [...]*aspect{&device, &system, &browser}
-	all := value.NewDict(len(aspects))
+	all := env.Pool().NewDict(len(aspects))
 	for _, a := range aspects {
 		result, err := a.classify(env, v)
 		if err != nil {

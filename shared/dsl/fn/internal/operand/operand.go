@@ -38,7 +38,7 @@ func Unpack(env *fn.Env, name string, v value.Value) (value.Value, error) {
 	if err := env.ReserveEach(strings.Count(v.Raw(), ",")+strings.Count(v.Raw(), ":"), value.ItemSize); err != nil {
 		return value.None, err
 	}
-	parsed, err := env.Pool().ParseJSON(v.Raw())
+	parsed, err := env.Outline().Parse(v.Raw())
 	if errors.Is(err, value.ErrNotJSON) {
 		return value.None, fmt.Errorf("%s is %s, which is %w", name, v.Brief(), err)
 	}
