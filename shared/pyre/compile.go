@@ -56,6 +56,7 @@ func (c *compiler) linkCalls() {
 
 func (c *compiler) studyStart() {
 	c.first, c.required = c.firsts[c.entry], c.tree.root.required()
+	c.after = c.tree.root.preceding()
 	in := &c.code[c.entry]
 	for in.op == opSave && int(in.save) < 2*len(c.tree.names) {
 		in = &c.code[in.next]

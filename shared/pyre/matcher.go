@@ -1,6 +1,7 @@
 package pyre
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 )
@@ -139,9 +140,10 @@ func (m *Matcher) scan(pos, barred int) (bool, error) {
 }
 
 func (p *program) nextStart(text string, pos int) int {
-	if p.prefix != "" {
-		if n := strings.Index(text[pos:], p.prefix); n >= 0 {
-			return pos + n
+	if p.prefix != "" || p.after != "" {
+		from := max(pos-len(p.after), 0)
+		if n := strings.Index(text[from:], cmp.Or(p.after, p.prefix)); n >= 0 {
+			return from + n + len(p.after)
 		}
 		return -1
 	}

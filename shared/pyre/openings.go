@@ -32,7 +32,7 @@ func (o *openings) next(text string, pos int) int {
 
 // findOpenings looks as many bytes in as the number of ways allows.
 func findOpenings(p *program) *openings {
-	for length := maxOpeningBytes; length > 1 && p.prefix == ""; length-- {
+	for length := maxOpeningBytes; length > 1 && p.prefix == "" && p.after == ""; length-- {
 		w := openingWalk{code: p.code, length: length}
 		if w.follow(p.entry, nil); !w.overflowed() {
 			return &w.openings

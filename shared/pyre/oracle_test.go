@@ -108,6 +108,26 @@ func TestAgreesWithRegexp2(t *testing.T) {
 	})
 }
 
+// A search jumps to the literal of an opening lookbehind, unless an empty lookahead hides that.
+func TestOpeningLookbehindMissesNoMatch(t *testing.T) {
+	rest := grammar{assertions: []string{"$", `\b`}, openers: []string{"(", "(?:"}, modifiers: []string{"", "?"}}
+	rapid.Check(t, func(t *rapid.T) {
+		pattern := rapid.SampledFrom([]string{"(?<=a)", "(?<=aa)", "((?<=日 ))", "(?<=ab)?", "(?<!ab)", "(?i:(?<=AB))"}).Draw(t, "opening") + rest.pattern(t, 1)
+		text := drawText(t)
+		var found [2][][]int
+		for i, source := range []string{pattern, "(?=)" + pattern} {
+			re, err := Compile(source)
+			if err != nil {
+				t.Fatal(err)
+			}
+			found[i], _ = allMatches(re, re.direct, text, Anywhere)
+		}
+		if !reflect.DeepEqual(found[0], found[1]) {
+			t.Fatalf("%s on %q: got %v, want %v", pattern, text, found[0], found[1])
+		}
+	})
+}
+
 // allMatches runs one program alone. It reports false if that passes a limit.
 func allMatches(re *Regexp, p *program, text string, anchor Anchor) (all [][]int, ok bool) {
 	m := Matcher{re: re, text: text, anchor: anchor}

@@ -63,6 +63,7 @@ type program struct {
 	first    symbolSet
 	anchored bool
 	prefix   string
+	after    string // what a lookbehind wants just before the start
 	required string
 	leading  *class // after a failure, starts inside a run of it fail too
 }

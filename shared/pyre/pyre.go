@@ -156,7 +156,12 @@ func IsWord(r rune) bool { return wordClass().contains(r) }
 func WordEnd(text string, pos int) int { return wordClass().runEnd(text, pos) }
 
 // IsSpace reports whether \s matches r.
-func IsSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
+func IsSpace(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r <= ' ' && (r >= 0x1c || '\t' <= r && r <= '\r')
+	}
+	return unicode.IsSpace(r)
+}
 
 // charWidth returns the size of the character at text[pos], and 1 at the end.
 func charWidth(text string, pos int) int {

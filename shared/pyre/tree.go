@@ -108,3 +108,14 @@ func (n *node) required() string {
 	}
 	return longest
 }
+
+// preceding returns the literal of a lookbehind that opens the pattern, as in (?<=id=)\d+.
+func (n *node) preceding() string {
+	switch {
+	case (n.kind == sequenceNode || n.kind == groupNode) && len(n.subs) > 0:
+		return n.subs[0].preceding()
+	case n.kind == lookNode && n.behind && !n.negated && n.subs[0].kind == literalNode:
+		return n.subs[0].text
+	}
+	return ""
+}

@@ -73,16 +73,34 @@ func uniformly(target int, first byte) func(dst []byte, s string) []byte {
 	return func(dst []byte, s string) []byte {
 		out := append(dst, s...)
 		added := out[len(dst):]
+		var seen byte
 		for i, b := range added {
-			if b >= utf8.RuneSelf {
-				return general(out[:len(dst)], s)
-			}
-			if b-first < 26 {
+			if seen |= b; b-first < 26 {
 				added[i] = b ^ 0x20
 			}
 		}
+		if seen >= utf8.RuneSelf && strings.ContainsFunc(s, mayNeedTables) {
+			return general(out[:len(dst)], s)
+		}
 		return out
 	}
+}
+
+// mayNeedTables is false for ASCII, and for the East Asian scripts, their punctuation and emoji, which have no case.
+func mayNeedTables(r rune) bool {
+	caseless := 0x2e00 <= r && r < 0xa640 || 0x2000 <= r && r < 0x2100 || 0xff00 <= r && r <= 0xff20 || r >= 0x1f000
+	return r >= utf8.RuneSelf && !caseless
+}
+
+// toCase is unicode.To, without its search for ASCII.
+func toCase(target int, r rune) rune {
+	switch target {
+	case unicode.UpperCase:
+		return unicode.ToUpper(r)
+	case unicode.LowerCase:
+		return unicode.ToLower(r)
+	}
+	return unicode.ToTitle(r)
 }
 
 func recasing(rule caseRule) func(dst []byte, s string) []byte {
@@ -98,7 +116,7 @@ func recasing(rule caseRule) func(dst []byte, s string) []byte {
 			case mayExpand(r):
 				dst = append(dst, fullCaser(target).String(s[at:at+size])...)
 			default:
-				dst = utf8.AppendRune(dst, unicode.To(target, r))
+				dst = utf8.AppendRune(dst, toCase(target, r))
 			}
 			previous, at = r, at+size
 		}

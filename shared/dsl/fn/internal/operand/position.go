@@ -3,15 +3,15 @@ package operand
 import (
 	"fmt"
 	"math"
-	"unicode"
 	"unicode/utf8"
 
 	"example.com/sluice/shared/dsl/fn"
 	"example.com/sluice/shared/dsl/value"
+	"example.com/sluice/shared/pyre"
 )
 
 // IsSpace is Python's white space, which adds the four separator controls to Unicode's.
-func IsSpace(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f' }
+func IsSpace(r rune) bool { return pyre.IsSpace(r) }
 
 // IsASCII reports whether every byte of text is a character.
 func IsASCII(text string) bool {
