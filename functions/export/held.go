@@ -9,19 +9,31 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"time"
 
 	"example.com/sluice/shared/checkpoint"
-	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/load"
-	"example.com/sluice/shared/schedule"
 	"example.com/sluice/shared/spans"
 )
 
-// heldKey names the record of a plan's partition. Dynamic partitions share one.
-func heldKey(plan *load.Plan) string {
-	return fmt.Sprintf("partitions/%.16x", sha256.Sum256([]byte(plan.Route+" "+plan.Partition)))
+// heldKey names the record of one of a plan's partitions. Dynamic ones share a
+// record, but for the levels that constants fill.
+func (s *source) heldKey(plan *load.Plan, partition string) string {
+	if !plan.Fixed {
+		// The plan's reader reports an error in the columns.
+		columns, _ := bind(plan, s.settings(spans.Time{}))
+		for _, level := range columns[min(len(plan.Schema.Columns), len(columns)):] {
+			partition += "/" + level.constant.Text
+		}
+	}
+	return fmt.Sprintf("partitions/%.16x", sha256.Sum256(fmt.Appendln(nil, plan.Route, plan.Schema.Created, partition)))
+}
+
+func (s *source) held(ctx context.Context, plan *load.Plan, partition string) (spans.Times, error) {
+	record, err := checkpoint.Read[spans.Times](ctx, s.call.Records, s.heldKey(plan, partition))
+	if err != nil {
+		return nil, err
+	}
+	return record.Value, nil
 }
 
 // A delivery is what a plan adds to that record, once it is loaded.
@@ -48,71 +60,4 @@ func noteDelivery(ctx context.Context, records checkpoint.Store, loaded json.Raw
 		return true, nil
 	})
 	return err
-}
-
-// clockChange is more than any zone's clocks go back by.
-const clockChange = 2 * time.Hour
-
-// wanted returns the times to load for the window, in a partition that holds some already.
-func (s *source) wanted(held spans.Times) (spans.Times, error) {
-	own, j := spans.Times{{From: s.window.From, To: s.window.To}}, s.instance.Job
-	switch {
-	case j.Export.Truncate:
-	case s.instance.Force || j.Window != "": // such windows may be meant to overlap
-		return own, nil
-	default:
-		return own.Without(held...), nil
-	}
-	near := spans.Time{From: s.window.From.Add(-clockChange), To: s.window.To.Add(clockChange)}
-	others := slices.DeleteFunc(held.Without(own...), func(t spans.Time) bool { return !t.Overlaps(near) })
-	if len(others) == 0 || j.Schedule == "" || j.Export.DynamicPartition {
-		return own, nil
-	}
-	if shared, err := alwaysShares(j, s.window.Scheduled); shared || err != nil {
-		return own, err // replacing each other is what the job asks of its windows
-	}
-	if !s.instance.Force {
-		return own.With(others...), nil
-	}
-	// A forced run mends a partition, so it keeps only what the job as it is now would put there.
-	table, err := endless(j, s.window.Scheduled.Location(), s.window.Scheduled)
-	if err == nil {
-		table, err = table.Range(near.From, near.To.Add(time.Second))
-	}
-	if err != nil {
-		return nil, err
-	}
-	for w, ok := table.Next(time.Time{}); ok; w, ok = table.Next(w.Scheduled) {
-		if times := (spans.Time{From: w.From, To: w.To}); w.Partition == s.window.Partition && others.Overlap(times) {
-			own = own.With(times)
-		}
-	}
-	return own, nil
-}
-
-func endless(j *job.Job, zone *time.Location, start time.Time) (*schedule.Timetable, error) {
-	changed := *j
-	changed.Zone, changed.End = zone, time.Time{}
-	return schedule.New(&changed, start)
-}
-
-// sampledWindows reaches past clockChange even for a job that runs each minute.
-const sampledWindows = 240
-
-// alwaysShares reports whether windows close together share partitions even while the clocks stay as they are.
-func alwaysShares(j *job.Job, from time.Time) (bool, error) {
-	table, err := endless(j, time.FixedZone(from.Zone()), from)
-	if err != nil {
-		return false, err
-	}
-	lastEnd := map[string]time.Time{}
-	w, more := table.Next(time.Time{})
-	for n := 0; more && n < sampledWindows; n++ {
-		if end, seen := lastEnd[w.Partition]; seen && w.From.Sub(end) < clockChange {
-			return true, nil
-		}
-		lastEnd[w.Partition] = w.To
-		w, more = table.Next(w.Scheduled)
-	}
-	return false, nil
 }

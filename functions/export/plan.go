@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -47,7 +48,7 @@ func (s *source) Plan(ctx context.Context, loaded json.RawMessage) (*load.Plan, 
 	if err := s.choosePartition(ctx, plan); err != nil {
 		return nil, err
 	}
-	reach := spans.Time{From: s.window.From, To: s.window.To}
+	reach := s.window.Times()
 	times := spans.Times{reach}
 	if s.call == nil {
 		plan.Ranges, _, err = s.ranges(ctx, times)
@@ -60,11 +61,23 @@ func (s *source) Plan(ctx context.Context, loaded json.RawMessage) (*load.Plan, 
 	if len(times) > 0 {
 		reach = spans.Time{From: times[0].From, To: times[len(times)-1].To}
 	}
-	if plan.Next, err = json.Marshal(delivery{heldKey(plan), times, plan.Overwrite && plan.Fixed}); err != nil {
+	if plan.Next, err = json.Marshal(delivery{s.heldKey(plan, plan.Partition), times, plan.Overwrite && plan.Fixed}); err != nil {
 		return nil, err
 	}
-	plan.Settings, err = json.Marshal(settings{export.Columns, load.Scope{Params: s.window.Params, Now: s.window.Scheduled}, reach})
+	plan.Settings, err = json.Marshal(s.settings(reach))
 	return plan, err
+}
+
+func (s *source) settings(reach spans.Time) settings {
+	return settings{s.job.Export.Columns, load.Scope{Params: s.window.Params, Now: s.window.Scheduled}, reach}
+}
+
+// start is that of the live job, which places the scheduled times of an interval.
+func (s *source) start() time.Time {
+	if pinned := s.call.Control().Start; pinned != nil {
+		return pinned.Time
+	}
+	return cmp.Or(s.job.Start.Time, s.window.Scheduled)
 }
 
 // ready reports whether the window is over by the service's own clock. Before
@@ -111,11 +124,7 @@ func (s *source) completesPartition(ctx context.Context) (bool, error) {
 	if s.job.Schedule == "" {
 		return true, nil
 	}
-	start := s.window.Scheduled
-	if pinned := s.call.Control().Start; pinned != nil {
-		start = pinned.Time
-	}
-	timetable, err := schedule.New(s.job, start)
+	timetable, err := schedule.New(s.job, s.start())
 	if err != nil {
 		return false, err
 	}
@@ -136,9 +145,11 @@ func (s *source) completesPartition(ctx context.Context) (bool, error) {
 			}
 		}
 	}
-	for next, more := timetable.Next(s.window.Scheduled); more && shares(next.Scheduled); next, more = timetable.Next(next.Scheduled) {
-		if _, begun := record.Value.Covering(next.Scheduled); !begun {
-			return false, nil
+	for _, step := range []func(time.Time) (schedule.Window, bool){timetable.Next, timetable.Previous} {
+		for other, more := step(s.window.Scheduled); more && shares(other.Scheduled); other, more = step(other.Scheduled) {
+			if _, begun := record.Value.Covering(other.Scheduled); !begun {
+				return false, nil
+			}
 		}
 	}
 	return true, nil

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/sluice/shared/checkpoint"
 	"example.com/sluice/shared/load"
 	"example.com/sluice/shared/runner"
 	"example.com/sluice/shared/spans"
@@ -13,14 +12,21 @@ import (
 
 // chooseRanges says what a plan reads, and returns the receive times of that.
 func (s *source) chooseRanges(ctx context.Context, plan *load.Plan) (spans.Times, error) {
-	record, err := checkpoint.Read[spans.Times](ctx, s.call.Records, heldKey(plan))
+	held, err := s.held(ctx, plan, plan.Partition)
 	if err != nil {
 		return nil, err
 	}
-	held := record.Value
-	times, err := s.wanted(held)
-	if err != nil {
-		return nil, err
+	times := spans.Times{s.window.Times()}
+	switch {
+	case plan.Overwrite:
+		kept, err := s.keptOf(ctx, plan, held.Without(times...))
+		if err != nil {
+			return nil, err
+		}
+		times = times.With(kept...)
+	case !s.instance.Force && s.job.Window == "": // windows of the job's own making may be meant to overlap
+		times = times.Without(held...)
+		s.call.Skip(spans.Times{s.window.Times()}.Without(times...))
 	}
 	lost, err := s.setRanges(ctx, plan, times)
 	plan.Again = held.Overlap(times...)

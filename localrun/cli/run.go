@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -80,6 +78,9 @@ func (a *app) run(ctx context.Context, name string, f runFlags) error {
 		switch operator := ops.For(j, site.Access); {
 		case err != nil:
 		case backfill:
+			request.Continuing = func() {
+				a.notef("Going on with an earlier forced run, some of whose windows failed. Once they are done, --force adds all of the range again.")
+			}
 			err = operator.Backfill(ctx, request)
 		default:
 			a.warnFarBehind(ctx, operator)
@@ -106,12 +107,15 @@ func (a *app) withOwnParams(j *job.Job, set map[string]string) *job.Job {
 		return j
 	}
 	_, plain, err := a.loadJob(j.Name, nil)
-	if err != nil {
+	if err != nil || host.Compile(plain) != nil {
 		return j // without them it cannot run at all
 	}
-	own := maps.Clone(plain.Params)
-	maps.DeleteFunc(own, func(name, _ string) bool { return slices.Contains(plain.Variables.SecretParams, name) })
-	return runner.WithParams(j, own)
+	own := *j
+	own.Params = plain.Params
+	for _, name := range plain.Variables.SecretParams {
+		own.Params[name] = j.Params[name] // the variable may be unset here
+	}
+	return &own
 }
 
 // farBehind is the lag past which a run says what it has taken on.
@@ -213,6 +217,9 @@ func (a *app) showResult(j *job.Job, result runner.Result, advise bool) (err err
 		err = a.printResult(result, "%s: %s", j.Name, describeResult(result))
 	}
 	a.warnAbsent(result.AbsentFields)
+	for _, times := range result.Skipped {
+		a.notef("Skipped %s, which the job has loaded before: to load it again, add --force.", showRange(times, j.Zone))
+	}
 	for _, lost := range result.Expired {
 		a.notef("Warning: went on without %s, which has expired.", lost.Describe(j.Zone))
 	}

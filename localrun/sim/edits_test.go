@@ -152,3 +152,31 @@ func TestTargetCorrectedInMidBatch(t *testing.T) {
 		w.expect(len(w.readLogstore(auditTarget)) == 1, "the record has not arrived")
 	})
 }
+
+// The job's one target, which is named after its logstore, is corrected while a write to it is in doubt.
+func TestLoneTargetCorrected(t *testing.T) {
+	story(t, job.KindScheduledSQL, func(w *world) {
+		w.editJob(func(j *job.Job) { j.Targets[0].Name, j.Targets[0].Resource.Name = "typo", "typo" })
+		w.once(isOp("PutLogs"), func(*request) fault.Fault { return fault.LoseRequest() })
+		w.send(0, plain)
+		time.Sleep(windowLength + time.Minute)
+		_, _ = w.invoke(timerEvent)
+		w.deploy(func(*edition) {})
+		w.catchUp()
+		w.expect(must(w.operator().Replay(asOwner())), "there is no dead letter")
+		w.catchUp()
+		w.expect(len(w.readTarget()) == 1, "the record has not arrived")
+	})
+}
+
+// A backfill's logs expire before it has begun.
+func TestExpiredBackfillDoesNotHoldTheLiveJob(t *testing.T) {
+	story(t, job.KindTransform, func(w *world) {
+		w.settle()
+		w.backfill(0, true)
+		outliveRetention()
+		w.send(0, plain)
+		w.expectError(expiredError)
+		w.expect(len(w.readTarget()) == 1, "the new record has not arrived")
+	})
+}

@@ -31,6 +31,7 @@ func isTransform(s *scenario) bool { return s.kind == job.KindTransform }
 const (
 	longSleep      = "no trigger until the retention has passed"
 	sessionsExpire = "upload sessions expire"
+	scheduleEdit   = "schedule edited"
 	schemaEdit     = "schema edited"
 	earlyBackfill  = "backfill beside the live job"
 	earlyReplay    = "replay beside the live job"
@@ -72,6 +73,8 @@ var incidents = []incident{
 	}},
 	{name: "lookup edited", rarity: 2, applies: isTransform, happen: func(w *world, _ *rand.Rand) { w.putLookup(1) }},
 	{name: "job edited", rarity: 3, happen: func(w *world, _ *rand.Rand) { w.deploy(func(*edition) {}) }},
+	{name: scheduleEdit, rarity: 2, applies: func(s *scenario) bool { return s.kind == job.KindExport && s.layout == byDay && !s.lateStart },
+		happen: func(w *world, _ *rand.Rand) { w.deploy(func(e *edition) { e.slower = true }) }},
 	{name: schemaEdit, rarity: 4, applies: (*scenario).loadsTable, happen: func(w *world, _ *rand.Rand) {
 		w.provision(emulator.Resources{Tables: []warehouse.Table{{Project: project, Name: mainTarget, Definition: warehouse.Definition{
 			Columns: must(maxcompute.ParseColumns(tableColumns + ", added string")), PartitionKeys: must(maxcompute.ParseColumns("part")),

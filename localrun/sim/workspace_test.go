@@ -26,6 +26,7 @@ const (
 type edition struct {
 	number int
 	mended bool   // its rule fails on no record, and any number may be dead letters
+	slower bool   // its windows are twice as long
 	rule   string // in place of the usual one
 }
 
@@ -78,7 +79,12 @@ func (s *scenario) jobFile(e edition) string {
 	}
 	if s.kind.Windowed() { // a window is scheduled at its end
 		start = start.Add(windowLength)
-		text += fmt.Sprintf("schedule: 2m\nend: %s\nretry: {attempts: %d, timeout: 10m}\n", origin.Add(arrivalSpan+time.Second).Format(time.RFC3339), s.attempts)
+		interval := windowLength
+		if e.slower {
+			interval *= 2
+		}
+		text += fmt.Sprintf("schedule: %.0fm\nend: %s\nretry: {attempts: %d, timeout: 10m}\n",
+			interval.Minutes(), origin.Add(arrivalSpan+time.Second).Format(time.RFC3339), s.attempts)
 	}
 	if s.ends {
 		text += "end: " + origin.Add(arrivalSpan).Format(time.RFC3339) + "\n"

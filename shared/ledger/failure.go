@@ -98,13 +98,15 @@ func (l *Ledger) MarkRetry(wanted func(Instance) bool) (marked int) {
 	return marked
 }
 
-// Rerun is MarkRetry for a backfill. Those that have written nothing take its
-// settings, so that a mistyped parameter can be corrected.
+// Rerun is MarkRetry for a backfill. The windows of an earlier one take its parameters
+// if they have written nothing, so that a mistyped parameter can be corrected.
 func (l *Ledger) Rerun(wanted func(Instance) bool, set map[string]string, force bool) (marked int) {
 	marked = l.MarkRetry(wanted)
 	for i := range l.Failed {
 		if f := &l.Failed[i]; f.Ticket == 0 && wanted(f.Instance) {
-			f.Set, f.Force = set, f.Force || force
+			if f.Force = f.Force || force; !f.Live {
+				f.Set = set
+			}
 		}
 	}
 	return marked

@@ -98,6 +98,11 @@ func (l *Ledger) Covering(scheduled time.Time) (Span, bool) {
 	return Span{}, false
 }
 
+// HasRun reports whether the one window of a job without a schedule has ended.
+func (l *Ledger) HasRun(window spans.Time) bool {
+	return l.Through.Equal(window.To) || slices.ContainsFunc(l.Recent, func(i Instance) bool { return i.From.Equal(window.From) && i.To.Equal(window.To) })
+}
+
 // Cover records that a run went on from one scheduled time, or from none, to the next.
 func (l *Ledger) Cover(previous, scheduled time.Time) {
 	added := Span{previous, scheduled}

@@ -30,6 +30,7 @@ type index struct {
 	Groups       []storedGroup            `json:"groups"`
 	Letters      span                     `json:"letters"`
 	Rule         string                   `json:"rule,omitempty"` // the job's version of it
+	Backfill     int                      `json:"backfill,omitempty"`
 }
 
 type storedGroup struct {

@@ -89,9 +89,11 @@ func (b *Builder) Reset() {
 	b.batch.data, b.batch.index = b.batch.data[:0], index{}
 }
 
-// ByRule notes the version of the job's rule. Once that is edited, logs for a logstore
-// that the rule named need not wait for it.
-func (b *Builder) ByRule(version string) { b.batch.Rule = version }
+// ByRule notes the version of the job's rule, and the backfill if it is one's. Once the rule is
+// edited or the backfill given up, logs for a logstore that the rule named need not wait for it.
+func (b *Builder) ByRule(version string, backfill int) {
+	b.batch.Rule, b.batch.Backfill = version, backfill
+}
 
 // Full reports whether the batch is large enough to send.
 func (b *Builder) Full() bool {

@@ -134,7 +134,8 @@ func (s *bundleSource) Fill(ctx context.Context, _ bool, batch *Builder, caution
 // presentRoute is where a refused log goes now: to the target of the same name, if it was meant for that.
 func presentRoute(j *job.Job, to deadletter.Destination) Route {
 	route := Route{Target: targetOf(j, to), HashKey: to.HashKey}
-	if to.ByRule || j.Targets[route.Target].Name != to.Target {
+	lone := len(j.Targets) == 1 && to.Target == to.Logstore // it is named after its logstore, so a correction renames it
+	if to.ByRule || j.Targets[route.Target].Name != to.Target && !lone {
 		route.Project, route.Logstore = to.Project, to.Logstore
 	}
 	return route

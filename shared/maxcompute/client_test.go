@@ -157,7 +157,7 @@ func TestRecordedDownload(t *testing.T) {
 
 func TestRecordedTableAndSQL(t *testing.T) {
 	client, sequence := replay(t, "table-and-partitions")
-	if got := must(client.Schema(t.Context(), "access_log")); !reflect.DeepEqual(got, Schema{sequence.Columns, mustColumns(t, "ds, hh")}) {
+	if got := must(client.Schema(t.Context(), "access_log")); !reflect.DeepEqual(got, Schema{sequence.Columns, mustColumns(t, "ds, hh"), got.Created}) {
 		t.Errorf("the schema is %v", got)
 	}
 	partitions := must(client.Partitions(t.Context(), "access_log"))

@@ -14,10 +14,15 @@ import (
 type Schema struct {
 	Columns       []Column `json:"columns"`
 	PartitionKeys []Column `json:"partition_keys,omitempty"`
+	// Created tells the table from an earlier one of its name, in Unix seconds.
+	Created int64 `json:"created,omitempty"`
 }
 
 // wireSchema is a schema in a reply. REST and Tunnel each have their own word for nullable.
-type wireSchema struct{ Columns, PartitionKeys []wireColumn }
+type wireSchema struct {
+	Columns, PartitionKeys []wireColumn
+	CreateTime             int64
+}
 
 type wireColumn struct {
 	Name                 string
@@ -33,7 +38,7 @@ func (w wireSchema) schema() Schema {
 		}
 		return columns
 	}
-	return Schema{convert(w.Columns), convert(w.PartitionKeys)}
+	return Schema{convert(w.Columns), convert(w.PartitionKeys), w.CreateTime}
 }
 
 // Schema returns the schema of a table that can be loaded. A view or an external table is an error.

@@ -20,6 +20,8 @@ type Backfill struct {
 	From, To time.Time
 	Set      map[string]string // parameters for this range alone
 	Force    bool              // also what was done before
+	// Continuing, if set, is told when the request runs only the failed windows of an earlier one.
+	Continuing func()
 }
 
 // maxBackfills bounds the requests that wait in a job's records.
@@ -58,9 +60,13 @@ func (o Operator) Backfill(ctx context.Context, request Backfill) error {
 	_, err = o.UpdateControl(ctx, func(control *runner.Control) bool {
 		// The same command again, after a failure, goes on with the first or corrects its parameters.
 		sameRange := func(b runner.StreamBackfill) bool {
-			return b.From.Equal(request.From) && (b.To.Equal(request.To) || open && request.Force) && b.Force == request.Force
+			return b.From.Equal(request.From) && (b.To.Equal(request.To) || open && b.Open) && b.Force == request.Force
 		}
-		if slices.ContainsFunc(control.Backfills, func(b runner.StreamBackfill) bool { return sameRange(b) && maps.Equal(b.Set, request.Set) }) {
+		// One that is not forced loses nothing by being replaced, and may then reach further.
+		goesOn := func(b runner.StreamBackfill) bool {
+			return sameRange(b) && maps.Equal(b.Set, request.Set) && (b.Force || b.To.Equal(request.To))
+		}
+		if slices.ContainsFunc(control.Backfills, goesOn) {
 			return false
 		}
 		control.Backfills = slices.DeleteFunc(control.Backfills, sameRange)
@@ -69,7 +75,7 @@ func (o Operator) Backfill(ctx context.Context, request Backfill) error {
 		}
 		control.Requests++
 		control.Backfills = append(control.Backfills, runner.StreamBackfill{
-			ID: control.Requests, From: request.From, To: request.To, Set: request.Set, Force: request.Force})
+			ID: control.Requests, From: request.From, To: request.To, Set: request.Set, Force: request.Force, Open: open})
 		return true
 	})
 	if full {
@@ -116,7 +122,8 @@ func (o Operator) backfillWindows(ctx context.Context, control runner.Control, r
 	if _, err := o.Timetable(control, added); err != nil {
 		return RequestError{err}
 	}
-	return o.updateLedger(ctx, func(l *ledger.Ledger) (bool, error) {
+	continues := false
+	err := o.updateLedger(ctx, func(l *ledger.Ledger) (bool, error) {
 		if len(l.Backfills) >= maxBackfills {
 			return false, errBackfillsFull
 		}
@@ -124,17 +131,26 @@ func (o Operator) backfillWindows(ctx context.Context, control runner.Control, r
 		if !request.Force && o.Job.Schedule != "" {
 			l.Rerun(scheduledIn(request.From, request.To), request.Set, false)
 		}
+		// A forced run that adds rows goes on with its failed windows, and does not add the others again.
+		inRange := scheduledIn(request.From, request.To)
+		forced := func(i ledger.Instance) bool { return i.Force && inRange(i) }
+		adds := o.Job.Export == nil || !o.Job.Export.Truncate
+		continues = request.Force && adds && o.Job.Schedule != "" && l.Rerun(forced, request.Set, true) > 0
 		i := slices.IndexFunc(l.Backfills, func(b ledger.Backfill) bool {
 			// Without a schedule, other parameters make another window.
 			return b.From.Equal(added.From) && b.To.Equal(added.To) && b.Force == added.Force && (o.Job.Schedule != "" || maps.Equal(b.Set, added.Set))
 		})
-		if i < 0 {
-			l.Backfills = append(l.Backfills, added)
-		} else {
+		if i >= 0 {
 			l.Backfills[i].Set = added.Set
+		} else if !continues {
+			l.Backfills = append(l.Backfills, added)
 		}
 		return true, nil
 	})
+	if err == nil && continues && request.Continuing != nil {
+		request.Continuing()
+	}
+	return err
 }
 
 // scheduledIn accepts the instances scheduled in [from, to). A zero time is an open end.

@@ -79,6 +79,7 @@ func (d Drive) merge(sum, result runner.Result) runner.Result {
 	result.Add(sum.Counts)
 	result.AbsentFields = result.AbsentFields.And(sum.AbsentFields)
 	result.Expired = sum.Expired.With(d.Job.Source.String(), result.Expired...)
+	result.Skipped = sum.Skipped.With(result.Skipped...)
 	result.Windows += sum.Windows
 	result.FailedWindows += sum.FailedWindows
 	return result

@@ -27,8 +27,8 @@ func (o Operator) windowProgress(ctx context.Context, control runner.Control, s 
 	s.RecordsPerSecond, s.AbsentFields = l.Rate.PerSecond(time.Now()), l.Absent
 	for _, failure := range l.Failed {
 		s.LastError, s.DeadLetters = failure.Error, s.DeadLetters+int64(failure.Count)*failure.Counts.DeadLetters
-		s.unfinished = append(s.unfinished, Range{From: failure.From, To: failure.To.Add(time.Duration(failure.Count-1) * failure.Step)})
 		for instance := range failure.Instances() {
+			s.addUnfinished(instance)
 			if len(s.Instances) < len(l.Recent)+maxListedFailures {
 				s.Instances = append(s.Instances, instance)
 			}
@@ -36,7 +36,7 @@ func (o Operator) windowProgress(ctx context.Context, control runner.Control, s 
 	}
 	if l.Current != nil {
 		s.Instances = append(s.Instances, *l.Current)
-		s.unfinished = append(s.unfinished, Range{From: l.Current.From, To: l.Current.To})
+		s.addUnfinished(*l.Current)
 	}
 	slices.SortStableFunc(s.Instances, func(a, b ledger.Instance) int { return a.Scheduled.Compare(b.Scheduled) })
 	for _, backfill := range l.Backfills {
@@ -51,6 +51,14 @@ func (o Operator) windowProgress(ctx context.Context, control runner.Control, s 
 		}
 	}
 	return err
+}
+
+func (s *Status) addUnfinished(i ledger.Instance) {
+	if last := len(s.unfinished) - 1; last >= 0 && s.unfinished[last].To.Equal(i.From) {
+		s.unfinished[last].To = i.To
+	} else {
+		s.unfinished = append(s.unfinished, Range{From: i.From, To: i.To})
+	}
 }
 
 // unresolved reports whether the job's first window depends on data that it has not yet looked at.
@@ -69,8 +77,7 @@ func (o Operator) nextLive(control runner.Control, l *ledger.Ledger) (_ schedule
 	}
 	if o.Job.Schedule == "" {
 		window, ok := table.Next(time.Time{})
-		ran := func(i ledger.Instance) bool { return i.From.Equal(window.From) && i.To.Equal(window.To) }
-		return window, ok && !l.Through.Equal(window.To) && !slices.ContainsFunc(l.Recent, ran), nil
+		return window, ok && !l.HasRun(window.Times()), nil
 	}
 	for last := l.Last; ; {
 		window, ok := table.Resume(last)

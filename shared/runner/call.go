@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/sluice/shared/job"
+	"example.com/sluice/shared/spans"
 )
 
 // A Call is one invocation in progress. It is safe for concurrent use.
@@ -111,6 +112,13 @@ func (c *Call) Count(counts job.Counts) {
 	if c.counted != nil {
 		c.counted(counts)
 	}
+}
+
+// Skip adds to Result.Skipped.
+func (c *Call) Skip(times spans.Times) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.result.Skipped = c.result.Skipped.With(times...)
 }
 
 // Counts is what this invocation has done so far.

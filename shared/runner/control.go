@@ -67,6 +67,13 @@ type StreamBackfill struct {
 	To    time.Time         `json:"to"`
 	Set   map[string]string `json:"set,omitempty"`
 	Force bool              `json:"force,omitempty"` // also what was done
+	Open  bool              `json:"open,omitempty"`  // To is when it was asked for
+}
+
+// Forgot reports whether a backfill was asked for, and is since done or given up.
+// One with a higher id than it knows of is newer than this copy of the record.
+func (c Control) Forgot(backfill int) bool {
+	return backfill != 0 && backfill <= c.Requests && !slices.ContainsFunc(c.Backfills, func(b StreamBackfill) bool { return b.ID == backfill })
 }
 
 // A Lookup is the state of one of a rule's lookup sources.

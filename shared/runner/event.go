@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/sluice/shared/job"
+	"example.com/sluice/shared/spans"
 )
 
 // An Event is what Sluice reads of a trigger's event. A timer's is the zero value.
@@ -64,6 +65,8 @@ type Result struct {
 	FailedWindows int `json:"failed_windows,omitempty"`
 	// AbsentFields are those that an export found in none of these windows.
 	AbsentFields job.AbsentFields `json:"absent_fields,omitzero"`
+	// Skipped are receive times that an export did not load, as their partition has them.
+	Skipped spans.Times `json:"skipped,omitempty"`
 	// Expired is what was skipped, as the user has accepted its loss.
 	Expired Losses `json:"expired,omitempty"`
 	// LagSeconds is how long the oldest work that is left has been due.

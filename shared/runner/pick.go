@@ -13,7 +13,6 @@ import (
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/ledger"
 	"example.com/sluice/shared/schedule"
-	"example.com/sluice/shared/spans"
 )
 
 // WithParams returns the job with some parameters overridden.
@@ -108,7 +107,8 @@ func (p *picker) live(ctx context.Context, work WindowWork) error {
 		return err
 	}
 	if p.Job.Schedule == "" {
-		if window, ok := table.Next(time.Time{}); ok {
+		// Other parameters make another window, but only a user may ask for that: not the timer after a deploy.
+		if window, ok := table.Next(time.Time{}); ok && (p.Event.Sluice.Manual || !p.ledger.HasRun(window.Times())) {
 			_, err = p.once(ctx, window, ledger.Instance{Live: true})
 		}
 		return err
@@ -167,7 +167,10 @@ func (p *picker) scheduled(ctx context.Context, table *schedule.Timetable, last 
 			}
 			continue
 		}
-		same := func(failed ledger.Instance) bool { return failed.Scheduled.Equal(window.Scheduled) }
+		// A run with parameters of its own, which may write elsewhere, does not stand for a window of the job as it is.
+		same := func(failed ledger.Instance) bool {
+			return failed.Scheduled.Equal(window.Scheduled) && (len(failed.Set) > 0 || len(instance.Set) == 0)
+		}
 		if began, err := p.begin(ctx, window, instance, same); err != nil || !began {
 			return false, err
 		}
@@ -233,7 +236,7 @@ func (p *picker) ready(ctx context.Context, window schedule.Window) (bool, error
 		return false, fmt.Errorf("%d windows have failed, and no more are begun: mend the cause, then run `sluice retry %s`", p.ledger.FailedCount(), p.Job.Name)
 	}
 	for _, other := range p.Job.After {
-		if why, err := p.Awaited(ctx, other, spans.Time{From: window.From, To: window.To}); err != nil {
+		if why, err := p.Awaited(ctx, other, window.Times()); err != nil {
 			return false, fmt.Errorf("asking how far job %s has got: %w", other.Name, err)
 		} else if why != "" {
 			p.Wait(time.Time{}, why)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/sluice/shared/job"
+	"example.com/sluice/shared/spans"
 )
 
 // A Window is one instance of a job: when it is due and what it reads, [From, To).
@@ -18,6 +19,9 @@ type Window struct {
 	Partition string            `json:"partition"` // such as ds=20260301,hh=08
 	Params    map[string]string `json:"params"`    // evaluated, without secret ones
 }
+
+// Times is what the window reads.
+func (w Window) Times() spans.Time { return spans.Time{From: w.From, To: w.To} }
 
 // A Timetable lists a job's windows. Its scheduled times lie in [start, end). It is never
 // changed, so it is safe for concurrent use.
@@ -132,6 +136,15 @@ func (t *Timetable) Next(after time.Time) (Window, bool) {
 		return Window{}, false
 	}
 	return t.scheduledAt(scheduled), true
+}
+
+// Previous returns the last window scheduled strictly before the given time. It reports false before the start.
+func (t *Timetable) Previous(before time.Time) (Window, bool) {
+	if t.grid == nil {
+		return Window{}, false
+	}
+	scheduled := t.grid.previous(t.wholeSecond(before))
+	return t.scheduledAt(scheduled), !scheduled.Before(t.start)
 }
 
 // Resume is Next for a job whose last window was scheduled at last. The two differ only when the

@@ -47,6 +47,9 @@ func (set Times) Without(taken ...Time) Times {
 	return rest
 }
 
+// Within returns the part of the set that lies in a span.
+func (set Times) Within(span Time) Times { return set.Without(set.Without(span)...) }
+
 // Overlap reports whether any of some times is in the set.
 func (set Times) Overlap(others ...Time) bool {
 	return slices.ContainsFunc(others, func(other Time) bool { return slices.ContainsFunc(set, other.Overlaps) })

@@ -61,8 +61,8 @@ func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error)
 			if err != nil || lane.Cursor == "" {
 				return opened, err
 			}
-			if err := r.checkOpening(ctx, spans.Time{From: request.From, To: request.To}); err != nil {
-				return false, err
+			if r.unopened = r.checkOpening(ctx, spans.Time{From: request.From, To: request.To}); r.unopened != nil {
+				return opened, nil
 			}
 			lane.Backfill = request.ID
 			p.Backfills, p.Adopted, opened = append(p.Backfills, lane), request.ID, true

@@ -71,10 +71,7 @@ func (p *Position) update(j *job.Job, control runner.Control) (dropped bool) {
 		*p = Position{Source: j.Source.Address()}
 	}
 	had := len(p.Backfills)
-	p.Backfills = slices.DeleteFunc(p.Backfills, func(l Lane) bool {
-		// A lane with a higher id was opened by an invocation that had a newer control record.
-		return l.Backfill <= control.Requests && !slices.ContainsFunc(control.Backfills, func(b runner.StreamBackfill) bool { return b.ID == l.Backfill })
-	})
+	p.Backfills = slices.DeleteFunc(p.Backfills, func(l Lane) bool { return control.Forgot(l.Backfill) })
 	return len(p.Backfills) < had
 }
 

@@ -35,15 +35,16 @@ type Reader struct {
 	// BytesPerSecond, if not 0, paces the reads.
 	BytesPerSecond float64
 
-	source  sls.Logstore
-	pulls   *puller
-	group   event.Group
-	goals   []goal
-	planned time.Time
-	opened  *Position // the position that Ready planned for, with its new lanes
-	began   time.Time
-	dated   time.Time // when the source was last asked for a cursor's time
-	read    int64
+	source   sls.Logstore
+	pulls    *puller
+	group    event.Group
+	goals    []goal
+	planned  time.Time
+	opened   *Position // the position that Ready planned for, with its new lanes
+	unopened error     // why a backfill has no lane, which holds up only later ones
+	began    time.Time
+	dated    time.Time // when the source was last asked for a cursor's time
+	read     int64
 }
 
 const (
@@ -60,7 +61,8 @@ func (r *Reader) Drain(ctx context.Context, turn time.Duration) (logwrite.Outcom
 	r.source, r.began = r.Call.Logstore(r.Call.Job.Source), time.Now()
 	r.pulls = newPuller(ctx, r.source, r.Shard, r.Call.Job.BatchSize, r.BytesPerSecond)
 	defer r.pulls.close()
-	return logwrite.Stream[Position]{Records: r.Call.Records, Key: Key(r.Shard), Name: Key(r.Shard), Source: r, Turn: turn}.Drain(ctx, r.Call)
+	outcome, err := logwrite.Stream[Position]{Records: r.Call.Records, Key: Key(r.Shard), Name: Key(r.Shard), Source: r, Turn: turn}.Drain(ctx, r.Call)
+	return outcome, cmp.Or(err, r.unopened)
 }
 
 // Ready implements logwrite.Source.
@@ -95,7 +97,6 @@ func (r *Reader) Fill(ctx context.Context, from Position, batch *logwrite.Builde
 			return p, false, err
 		}
 	}
-	batch.ByRule(r.Call.Job.RuleVersion())
 	until := time.Now().Add(batchTime)
 	full := func() bool {
 		return batch.Full() || batch.Counts.Bytes >= batchBytes || batch.Counts.Bytes > 0 && (caution != logwrite.Normal || time.Now().After(until))
@@ -128,6 +129,7 @@ func (r *Reader) follow(ctx context.Context, p *Position, g goal, batch *logwrit
 	if err != nil {
 		return err
 	}
+	batch.ByRule(r.Call.Job.RuleVersion(), g.backfill.ID)
 	// Only an accepted loss is worth a request before the pull: any other is found after it.
 	if lane.Cursor = first.From; r.Call.Control().SkipsExpired() {
 		if _, err := r.passExpired(ctx, p, lane, *lane); err != nil {

@@ -51,6 +51,9 @@ func changeListing(ctx context.Context, call *runner.Call, change func(*runner.C
 
 // noteRead ties the job to its source, before the first log is read. Until then a mistyped source can be corrected.
 func noteRead(ctx context.Context, call *runner.Call) error {
+	if call.Event.Source == nil {
+		_, _ = call.SourceLifetime(ctx) // only so that a later backfill knows each retention that there has been
+	}
 	if listingOf(call.Job, call.Control()).Read {
 		return nil
 	}
