@@ -35,9 +35,8 @@ type Event struct {
 	// at. That is mostly none for an absent key, and ends at a present one. A
 	// deletion only moves fields forward, so it spoils no bound.
 	bounds [256]uint8
-	// index replaces the scan in an event with very many fields. nil: not built.
-	index map[string]int
-	scans int // since the index was last dropped
+	// index replaces the scan where many fields share hashes.
+	index index
 
 	// group is the source group, while the first meta fields are still the
 	// log's time and that group's attributes, and no other field is meta.
@@ -57,12 +56,6 @@ type stamp struct{ seconds, nanos uint32 }
 // unbounded is the bound of a field that lies too far in to count.
 const unbounded = math.MaxUint8
 
-// scanLimit is the number of fields past which an index is cheaper than a scan.
-const scanLimit = 96
-
-// scansPerIndex is how many scans cost as much as building the index.
-const scansPerIndex = 48
-
 // New returns an event with the given fields. The last of a repeated key wins.
 func New(fields ...Field) *Event {
 	e := new(Event)
@@ -73,13 +66,13 @@ func New(fields ...Field) *Event {
 }
 
 // Reset empties the event and keeps its memory.
-func (e *Event) Reset() { *e = Event{fields: e.fields[:0]} }
+func (e *Event) Reset() { *e = Event{fields: e.fields[:0], index: e.index.emptied()} }
 
 // CopyFrom makes e an independent copy of other. The text is shared.
 func (e *Event) CopyFrom(other *Event) {
-	fields := append(e.fields[:0], other.fields...)
+	fields, index := append(e.fields[:0], other.fields...), e.index.emptied()
 	*e = *other
-	e.fields, e.index, e.scans = fields, nil, 0
+	e.fields, e.index = fields, index
 }
 
 // Fields returns the fields in order. Do not change the slice, and do not use
@@ -103,30 +96,18 @@ func (e *Event) Index(key string) int {
 	if bound := int(e.bounds[hash(key)]); bound < min(len(fields), unbounded) {
 		fields = fields[:bound]
 	}
-	if len(fields) > scanLimit {
-		if e.scans++; e.index != nil || e.scans > scansPerIndex {
-			return e.lookUp(key)
-		}
+	long := len(fields) > shortScan
+	if long && e.index.pays(len(e.fields)) {
+		return e.index.find(e.fields, key)
 	}
-	for i := len(fields) - 1; i >= 0; i-- {
-		if fields[i].Key == key {
-			return i
-		}
+	i := len(fields) - 1
+	for i >= 0 && fields[i].Key != key {
+		i--
 	}
-	return -1
-}
-
-func (e *Event) lookUp(key string) int {
-	if e.index == nil {
-		e.index = make(map[string]int, 2*len(e.fields))
+	if long {
+		e.index.passed += len(fields) - 1 - i
 	}
-	for i := len(e.index); i < len(e.fields); i++ {
-		e.index[e.fields[i].Key] = i
-	}
-	if i, ok := e.index[key]; ok {
-		return i
-	}
-	return -1
+	return i
 }
 
 // Get returns the value of key.
@@ -176,10 +157,7 @@ func (e *Event) SetAt(i int, value string) {
 // RenameAt gives the i-th field a key that the event does not have yet.
 func (e *Event) RenameAt(i int, key string) {
 	e.touch(i)
-	if e.index != nil && i < len(e.index) {
-		delete(e.index, e.fields[i].Key)
-		e.index[key] = i
-	}
+	e.index = e.index.emptied()
 	bound := &e.bounds[hash(key)]
 	*bound = max(*bound, boundAt(i))
 	e.fields[i].Key = key
@@ -192,7 +170,7 @@ func (e *Event) RenameAt(i int, key string) {
 func (e *Event) Delete(key string) {
 	if i := e.Index(key); i >= 0 {
 		e.touch(i)
-		e.fields, e.index, e.scans = append(e.fields[:i], e.fields[i+1:]...), nil, 0
+		e.fields, e.index = append(e.fields[:i], e.fields[i+1:]...), e.index.emptied()
 	}
 }
 
@@ -202,7 +180,6 @@ func (e *Event) DeleteFunc(drop func(key string) bool) {
 	for i := range e.fields {
 		if drop(e.fields[i].Key) {
 			e.touch(i)
-			e.index, e.scans = nil, 0
 			continue
 		}
 		if kept != i {
@@ -210,7 +187,9 @@ func (e *Event) DeleteFunc(drop func(key string) bool) {
 		}
 		kept++
 	}
-	e.fields = e.fields[:kept]
+	if kept < len(e.fields) {
+		e.fields, e.index = e.fields[:kept], e.index.emptied()
+	}
 }
 
 // touch gives up the shortcuts that a change to the i-th field spoils.

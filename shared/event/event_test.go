@@ -129,6 +129,40 @@ func TestEditsMatchAPlainList(t *testing.T) {
 	}
 }
 
+// Names that share a hash keep an index in use, and its memory goes from event to event.
+func TestSimilarNamesAreFoundThroughEdits(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	key := func() string { return "a_long_name_" + strconv.Itoa(random.IntN(400)) + "_v" }
+	e, spare, want := new(event.Event), new(event.Event), model{}
+	for step := range 30_000 {
+		k := key()
+		at := want.index(k)
+		if got := e.Index(k); got != at {
+			t.Fatalf("step %d: %s is at %d, not %d", step, k, got, at)
+		}
+		switch edit, other := random.IntN(1000), key(); {
+		case edit == 0:
+			e.Reset()
+			want = nil
+		case edit < 10:
+			spare.CopyFrom(e)
+			e, spare = spare, e
+		case edit < 30 && at >= 0:
+			e.Delete(k)
+			want = slices.Delete(want, at, at+1)
+		case edit < 50 && at >= 0:
+			e.DeleteFunc(func(key string) bool { return key == k })
+			want = slices.Delete(want, at, at+1)
+		case edit < 80 && at >= 0 && want.index(other) < 0:
+			e.RenameAt(at, other)
+			want[at].Key = other
+		case edit >= 500:
+			e.Set(k, "")
+			want = want.set(k, "")
+		}
+	}
+}
+
 func checkEncoding(t *testing.T, seed uint64, group *vendor.LogGroup, want model) {
 	t.Helper()
 	var contents, tags, wantContents, wantTags model

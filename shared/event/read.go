@@ -256,7 +256,7 @@ func (g *Group) Event(i int, e *Event) error {
 	}
 	log.Fields[0].Value = g.timeText(log.Time)
 	e.bounds = g.template.bounds
-	e.index, e.scans = nil, 0
+	e.index = e.index.emptied()
 	e.group, e.meta, e.wire, e.wired = g, meta, wire, 0
 	e.pulled = stamp{log.Time, log.Nanos}
 	e.stamp = e.pulled
