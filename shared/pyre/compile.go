@@ -34,6 +34,7 @@ func compile(t *tree, remember bool) *program {
 		return nil
 	}
 	c.studyStart()
+	c.lookAhead()
 	c.unset = slices.Repeat([]int{-1}, c.slots)
 	p := c.program
 	return &p

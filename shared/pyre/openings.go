@@ -1,5 +1,7 @@
 package pyre
 
+import "sync"
+
 const (
 	maxOpeningBytes = 4
 	maxOpenings     = 64 // the bits of a mask
@@ -19,26 +21,47 @@ func (o *openings) next(text string, pos int) int {
 		}
 	}
 	for ; pos <= len(text); pos++ {
-		ways := ^uint64(0)
-		for n := range o {
-			ways &= o[n][symbolAt(text, pos+n)]
-		}
-		if ways != 0 {
+		if o.fit(text, pos) {
 			return pos
 		}
 	}
 	return -1
 }
 
+func (o *openings) fit(text string, pos int) bool {
+	return o[0][symbolAt(text, pos)]&o[1][symbolAt(text, pos+1)]&o[2][symbolAt(text, pos+2)]&o[3][symbolAt(text, pos+3)] != 0
+}
+
 // findOpenings looks as many bytes in as the number of ways allows.
-func findOpenings(p *program) *openings {
-	for length := maxOpeningBytes; length > 1 && p.prefix == "" && p.after == ""; length-- {
-		w := openingWalk{code: p.code, length: length}
-		if w.follow(p.entry, nil); !w.overflowed() {
+func findOpenings(code []instruction, entry int32) *openings {
+	for length := maxOpeningBytes; length > 1; length-- {
+		w := openingWalk{code: code, length: length}
+		if w.follow(entry, nil); !w.overflowed() {
 			return &w.openings
 		}
 	}
 	return nil
+}
+
+// lookAhead lets each greedy run before a choice, as in .*(GET|PUT), pass over
+// the ends at which no branch can begin.
+func (p *program) lookAhead() {
+	const maxRuns = 16 // bounds the memory of their tables
+	code, runs := p.code, 0
+	for i := 0; i < len(code) && runs < maxRuns; i++ {
+		in := &code[i]
+		if in.op != opGreedyRun || in.max != unbounded {
+			continue
+		}
+		next := in.next
+		for code[next].op == opSave {
+			next = code[next].next
+		}
+		if code[next].op == opSplit {
+			in.ahead = sync.OnceValue(func() *openings { return findOpenings(code, next) })
+			runs++
+		}
+	}
 }
 
 // An openingWalk follows every path through a program. It passes over what

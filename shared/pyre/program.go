@@ -46,6 +46,7 @@ type instruction struct {
 	record                int32 // if not 0, where a run notes the ends that it has tried
 	class                 *class
 	guard                 *guard
+	ahead                 func() *openings // if not nil, what may follow a greedy run; it may give nil
 	text                  string
 }
 

@@ -100,7 +100,13 @@ func Compile(pattern string) (*Regexp, error) {
 		return nil, &SyntaxError{Message: fmt.Sprintf(
 			"the pattern passes the limit of %d instructions; lower the counts of its repeated groups", MaxInstructions)}
 	}
-	re := &Regexp{source: pattern, tree: t, direct: direct, openings: sync.OnceValue(func() *openings { return findOpenings(direct) })}
+	re := &Regexp{source: pattern, tree: t, direct: direct}
+	re.openings = sync.OnceValue(func() *openings {
+		if direct.prefix != "" || direct.after != "" {
+			return nil
+		}
+		return findOpenings(direct.code, direct.entry)
+	})
 	if !t.readsGroups && !t.recursive {
 		re.remembering = sync.OnceValue(func() *program { return compile(t, true) })
 	}

@@ -31,9 +31,13 @@ func (in *instruction) countedRun(text string, pos int) (least, end int) {
 
 // giveBack returns the last end of a greedy run at which the pattern can go on, or -1.
 func (m *Matcher) giveBack(pc int32, least, end int) int {
-	guard, text := m.program.code[pc].guard, m.text
+	in, text := &m.program.code[pc], m.text
+	guard, ahead := in.guard, (*openings)(nil)
+	if in.ahead != nil {
+		ahead = in.ahead()
+	}
 	// A guard allows all bytes that continue a character, or none.
-	for bytewise := guard[utf8.RuneSelf] == 0; end > least && guard[symbolAt(text, end)] == 0; {
+	for bytewise := guard[utf8.RuneSelf] == 0; end > least && (guard[symbolAt(text, end)] == 0 || ahead != nil && !ahead.fit(text, end)); {
 		if bytewise {
 			end--
 		} else {
