@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"example.com/sluice/shared/event"
 	"example.com/sluice/shared/pyre"
 )
 
@@ -22,6 +23,10 @@ type parser struct {
 	pos    int
 	depth  int
 	err    *SyntaxError
+
+	terms    int         // begun so far
+	literal  string      // the latest value that must be a field's whole text
+	equality event.Field // see Query.Equality
 }
 
 var operators = []string{":", "==", "~=", "!=", ">=", "<=", ">", "<", "="}
@@ -71,6 +76,9 @@ func (p *parser) or(scope string) condition {
 	for p.keyword("or", "||") || p.more() && !p.at(")") {
 		all = append(all, p.and(scope))
 	}
+	if len(all) > 1 && p.depth == 0 {
+		p.equality = event.Field{}
+	}
 	return until(true, all)
 }
 
@@ -111,6 +119,7 @@ func (p *parser) parenthesis(scope string) condition {
 
 func (p *parser) term(scope string) condition {
 	start, quotes := p.pos, `"`
+	p.terms++
 	var field string
 	switch {
 	case p.at(`"`):
@@ -134,7 +143,11 @@ func (p *parser) term(scope string) condition {
 	case operator == ":" && p.at("("):
 		return until(false, []condition{on(field, always), p.parenthesis(field)})
 	}
-	return on(field, p.operand(start, operator, quotes))
+	passes := p.operand(start, operator, quotes)
+	if p.terms == 1 && p.depth == 1 && p.literal != "" {
+		p.equality = event.Field{Key: field, Value: p.literal}
+	}
+	return on(field, passes)
 }
 
 func (p *parser) operand(start int, operator, quotes string) test {
@@ -281,6 +294,9 @@ func (p *parser) wildcard(quotes string, whole bool) test {
 			i++
 		}
 		literal = append(literal, text[i])
+	}
+	if whole && len(w) == 1 && len(w[0]) == 1 {
+		p.literal = w[0][0]
 	}
 	passes, err := w.test(whole)
 	if err != nil {

@@ -16,7 +16,10 @@ const (
 )
 
 // A Query is a compiled query string. It is safe for concurrent use.
-type Query struct{ root condition }
+type Query struct {
+	root     condition
+	equality event.Field
+}
 
 // A SyntaxError says why a query is refused.
 type SyntaxError struct {
@@ -41,12 +44,16 @@ func Compile(text string) (*Query, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return &Query{root}, nil
+	return &Query{root, p.equality}, nil
 }
 
 // Match reports whether the event satisfies the query. It fails only when a
 // regular expression passes a limit.
 func (q *Query) Match(e *event.Event) (bool, error) { return q.root(e) }
+
+// Equality gives the field that a query such as `status==200 and ...` opens with.
+// Without that key and value an event does not match. For other queries the key is empty.
+func (q *Query) Equality() event.Field { return q.equality }
 
 type condition func(*event.Event) (bool, error)
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"net/netip"
-	"slices"
 
 	"example.com/sluice/shared/dsl/fn"
 	"example.com/sluice/shared/dsl/fn/internal/operand"
@@ -76,9 +75,7 @@ func newMatch(c *fn.Call) fn.Expr {
 		if !inner.IsValid() || len(networks) > 0 && !networks[0].IsValid() {
 			return fallback.Eval(env)
 		}
-		return value.Bool(slices.ContainsFunc(networks, func(outer netip.Prefix) bool {
-			return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
-		})), nil
+		return value.Bool(anyHolds(networks, inner)), nil
 	}
 }
 
@@ -93,7 +90,7 @@ func parseNetworks(v value.Value) ([]netip.Prefix, error) {
 			return networks[i : i+1], nil
 		}
 	}
-	return networks, nil
+	return outermost(networks), nil
 }
 
 func ofNetwork(describe func(netip.Prefix) string) func(*fn.Call) fn.Expr {

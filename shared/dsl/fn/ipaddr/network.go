@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"net/netip"
+	"slices"
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -49,6 +51,31 @@ func spanning(first, last netip.Addr) netip.Prefix {
 		}
 	}
 	return netip.Prefix{}
+}
+
+// outermost sorts networks and drops those inside others, which leaves them apart.
+func outermost(networks []netip.Prefix) []netip.Prefix {
+	slices.SortFunc(networks, netip.Prefix.Compare)
+	kept := networks[:0]
+	for _, network := range networks {
+		if len(kept) == 0 || !holds(kept[len(kept)-1], network) {
+			kept = append(kept, network.Masked())
+		}
+	}
+	return kept
+}
+
+func holds(outer, inner netip.Prefix) bool {
+	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
+}
+
+// anyHolds searches one network, or what outermost gave.
+func anyHolds(networks []netip.Prefix, inner netip.Prefix) bool {
+	if len(networks) == 0 {
+		return false
+	}
+	last := sort.Search(len(networks)-1, func(i int) bool { return inner.Addr().Less(networks[i+1].Addr()) })
+	return holds(networks[last], inner)
 }
 
 func lastAddress(network netip.Prefix) netip.Addr {

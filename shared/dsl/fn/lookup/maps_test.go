@@ -72,6 +72,29 @@ func TestIndexesAgreeWithAScan(t *testing.T) {
 	})
 }
 
+// In parentheses a query hides the equality that it opens with, so that every entry is tried.
+func TestSearchIndexAgreesWithAScan(t *testing.T) {
+	term := rapid.SampledFrom([]string{"a==1", "a==2", "a=x", "a=1", "b==1", "a==1*", `a==\"\"`, "a: 1", "not a==1", "(a==2)", "a: (1)", "1", "a>1"})
+	joint, text := rapid.SampledFrom([]string{" and ", " or ", " "}), rapid.SampledFrom([]string{"1", "2", "x", "1.0", ""})
+	rapid.Check(t, func(r *rapid.T) {
+		var plain, hidden string
+		for i := range rapid.IntRange(1, 8).Draw(r, "rows") {
+			query := term.Draw(r, "term")
+			for range rapid.IntRange(0, 2).Draw(r, "more") {
+				query += joint.Draw(r, "joint") + term.Draw(r, "term")
+			}
+			plain, hidden = plain+fmt.Sprintf(`"%s": %d, `, query, i), hidden+fmt.Sprintf(`"(%s)": %d, `, query, i)
+		}
+		input := fmt.Sprintf(`{%q: %q, "b": %q}`, rapid.SampledFrom([]string{"a", "a", "c"}).Draw(r, "key"), text.Draw(r, "a"), text.Draw(r, "b"))
+		const rule = `e_search_dict_map({%[1]s}, "first"); e_search_dict_map({%[1]s}, "all", multi_match=True)`
+		got, err := dsltest.Run(t, fmt.Sprintf(rule, plain), input)
+		want, wantErr := dsltest.Run(t, fmt.Sprintf(rule, hidden), input)
+		if got != want || err != nil || wantErr != nil {
+			r.Fatalf("%s on %s gives %s, %v, not %s, %v", plain, input, got, err, want, wantErr)
+		}
+	})
+}
+
 func accounts(rows int) string {
 	text := []byte("account,nickname\n")
 	for i := range rows {

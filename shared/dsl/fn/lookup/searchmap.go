@@ -15,6 +15,11 @@ type searchMap struct {
 	fields   []string
 	entries  []searchEntry
 	fallback []value.Value // of the query "*"
+
+	// Most tables test one field for equality, and an event need meet only the entries for its text.
+	key    string           // that field, as the first such entry names it
+	keyed  map[string][]int // positions in entries, by the text that they want
+	others []int
 }
 
 type searchEntry struct {
@@ -30,6 +35,15 @@ func (m *searchMap) add(text string, values []value.Value) error {
 	compiled, err := query.Compile(text)
 	if err != nil {
 		return fmt.Errorf("the query %s: %w", value.Text(text).Brief(), err)
+	}
+	wanted := compiled.Equality()
+	if m.keyed == nil && wanted.Key != "" {
+		m.key, m.keyed = wanted.Key, map[string][]int{}
+	}
+	if m.keyed != nil && wanted.Key == m.key {
+		m.keyed[wanted.Value] = append(m.keyed[wanted.Value], len(m.entries))
+	} else {
+		m.others = append(m.others, len(m.entries))
 	}
 	m.entries = append(m.entries, searchEntry{compiled, values})
 	return nil
@@ -107,7 +121,12 @@ func searchOp(c *fn.Call, derived *fn.Derived[*searchMap], writeMissing func(*fn
 
 func (m *searchMap) match(env *fn.Env, all bool, hits *[][]value.Value) error {
 	*hits = (*hits)[:0]
-	for _, entry := range m.entries {
+	text, _ := env.Event.Get(m.key)
+	for next, rest := m.keyed[text], m.others; len(next)+len(rest) > 0; next = next[1:] {
+		if len(next) == 0 || len(rest) > 0 && rest[0] < next[0] { // the table's order holds
+			next, rest = rest, next
+		}
+		entry := &m.entries[next[0]]
 		matched, err := entry.query.Match(env.Event)
 		if err != nil {
 			return err
