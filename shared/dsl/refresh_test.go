@@ -106,3 +106,18 @@ func TestSeveralLookups(t *testing.T) {
 		}
 	})
 }
+
+func TestJSONThatIsParsedAheadFollowsItsFile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		objects := map[string]string{}
+		const rule = `e_set("a", json_select(res_oss_file("oss", bucket="b", file="f", change_detect_interval=5), v("k", default="k"), default="none"))`
+		program := compile(t, rule, dsl.Options{Resources: resource.Files(objects)})
+		for _, c := range [][2]string{{`{"k": 1}`, "1"}, {`{"k": 2`, "none"}, {`{"k": [3]}`, "[3]"}} {
+			objects["b/f"] = c[0]
+			if got := current(t, program); got != fmt.Sprintf(`{"a": %q}`, c[1]) {
+				t.Errorf("%s gives %s", c[0], got)
+			}
+			time.Sleep(time.Minute)
+		}
+	})
+}

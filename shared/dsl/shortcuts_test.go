@@ -31,6 +31,10 @@ func TestConstantsChangeNoResult(t *testing.T) {
 		`e_dict_map(<{"1": "one", "x": "ex", "*": "other"}>, <"A">, <"B">, case_insensitive=<True>)`,
 		`e_dict_map(<{"1": "one"}>, <["A", "B"]>, <"k1">, missing=<"none">, mode=<"fill">)`,
 		`e_split(<"A">)`,
+		`e_set(<"A">, dct_get(<'{"1": [1.50], "X": null}'>, v(<"B">), default=<"none">))`,
+		`e_set(<"A">, lst_get(<'[[], "two"]'>, op_len(v(<"B">, default=<"">))))`,
+		`e_set(<"A">, json_select(<'{"X": {"b": 1}} '>, v(<"B">, default=<"X.b">), default=<"none">))`,
+		`e_set(<"A">, json_select(<'{"X": 1} x'>, v(<"B">, default=<"X">), restrict=<True>))`,
 		`e_pack_fields(<"A">, include=<"B|k.*">, exclude=<None>)`,
 	}
 	constant := regexp.MustCompile(`<(.*?)>`)

@@ -195,6 +195,23 @@ func (c *Call) Reads(key *Arg) {
 	}
 }
 
+// Prepare replaces the value of a by what prepare makes of it, if a is the same
+// for many events and the call is not. Both values must mean the same to the call.
+func (c *Call) Prepare(a *Arg, prepare func(value.Value) value.Value) {
+	switch {
+	case latestStage(c.All()) != perEvent:
+	case a.stage == constant:
+		a.constant = prepare(a.constant)
+	case a.stage == perReload:
+		given := *a
+		a.slot = c.binder.addSlot([]*Arg{&given}, func(env *Env) (any, error) {
+			v, err := given.Eval(env)
+			return prepare(v), err
+		})
+		a.expr = slotArg(a.slot).expr
+	}
+}
+
 // Unwrap gives the arguments of a, if a calls the named function on resources.
 // The caller then does that function's work in a better way, and a itself is
 // never computed.

@@ -152,7 +152,7 @@ func (f *function) call(s *search, args []*node, v value.Value) value.Value {
 		if !s.spend(len(given.Raw())+len(given.Items())+given.Dict().Len()) || !c.need(f.param(i), given) {
 			return value.None
 		}
-		c.args = append(c.args, given)
+		c.args = s.pool.Append(c.args, given)
 	}
 	return f.run(c)
 }

@@ -150,6 +150,9 @@ type hashKey struct {
 func hashOf(v Value) hashKey {
 	switch kind := v.Kind(); kind {
 	case KindBool, KindInt:
+		if n, small := v.Int64(); small {
+			return hashKey{KindInt, strconv.FormatInt(n, 10)}
+		}
 		return hashKey{KindInt, v.Big().String()}
 	case KindFloat:
 		if f, _ := v.Float64(); f == math.Trunc(f) && !math.IsInf(f, 0) {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -232,12 +233,18 @@ func jsonEscape(s string) (char rune, size int) {
 	if len(s) < 2 || s[0] != '\\' {
 		return 0, 0
 	}
-	if i := strings.IndexByte(escapeLetters, s[1]); i >= 0 {
-		return rune(escapedChars[i]), 2
+	if s[1] == '"' {
+		return '"', 2
 	}
 	char, ok := utf16Escape(s)
 	if !ok {
+		if i := strings.IndexByte(escapeLetters, s[1]); i >= 0 {
+			return rune(escapedChars[i]), 2
+		}
 		return 0, 0
+	}
+	if !utf16.IsSurrogate(char) {
+		return char, 6
 	}
 	if low, ok := utf16Escape(s[6:]); ok {
 		if pair := utf16.DecodeRune(char, low); pair != utf8.RuneError {
@@ -251,6 +258,7 @@ func utf16Escape(s string) (rune, bool) {
 	if len(s) < 6 || s[:2] != `\u` {
 		return 0, false
 	}
-	unit, err := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(unit), err == nil
+	var unit [2]byte
+	_, err := hex.Decode(unit[:], []byte(s[2:6]))
+	return rune(unit[0])<<8 | rune(unit[1]), err == nil
 }

@@ -43,13 +43,13 @@ func dictFuncs() []fn.Func {
 		Signature: "dct_get(dict, key, default=None)",
 		Summary:   "Gives a key's value, or default if the dict lacks the key.",
 		Examples:  on(`dct_get(v("user"), "role", default="guest")`, "guest"),
-		Expr: fn.Pure(func(env *fn.Env, args []value.Value) (value.Value, error) {
+		Expr: operand.UnpackingAhead(fn.Pure(func(env *fn.Env, args []value.Value) (value.Value, error) {
 			item, found, err := member(env, args[0], args[1])
 			if !found {
 				return args[2], err
 			}
 			return item, err
-		}),
+		})),
 	}}
 }
 

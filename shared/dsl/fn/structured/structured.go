@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"example.com/sluice/shared/dsl/fn"
+	"example.com/sluice/shared/dsl/fn/internal/operand"
 	"example.com/sluice/shared/dsl/jmespath"
 	"example.com/sluice/shared/dsl/value"
 )
@@ -18,7 +19,7 @@ func Family() fn.Family {
 				"So does text that is not JSON, or data that does not fit the expression; with `restrict` those fail the event.",
 			Examples: []fn.Example{{Code: `json_select(v("a"), "items[?price > ` + "`5`" + `].id")`,
 				Input: `{"a": "{\"items\": [{\"id\": 1, \"price\": 3}, {\"id\": 2, \"price\": 8}]}"}`, Want: "[2]"}},
-			Expr: selectExpr,
+			Expr: operand.UnpackingAhead(selectExpr),
 		},
 		{
 			Signature: `json_parse(value, default=None, restrict=False)`,

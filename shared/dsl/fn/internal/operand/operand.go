@@ -45,6 +45,20 @@ func Unpack(env *fn.Env, name string, v value.Value) (value.Value, error) {
 	return parsed, err
 }
 
+// UnpackingAhead is for a function whose first argument may be a JSON array or object as text.
+// Text that is in the rule or comes from a resource is then not parsed for each event.
+func UnpackingAhead(construct func(*fn.Call) fn.Expr) func(*fn.Call) fn.Expr {
+	return func(c *fn.Call) fn.Expr {
+		c.Prepare(c.All()[0], func(v value.Value) value.Value {
+			if parsed, err := value.ParseJSON(v.Raw()); err == nil && (parsed.IsSequence() || parsed.Dict() != nil) {
+				return parsed
+			}
+			return v
+		})
+		return construct(c)
+	}
+}
+
 // List gives the items of a list, a tuple or a JSON array. Do not change them.
 func List(env *fn.Env, name string, v value.Value) ([]value.Value, error) {
 	v, err := Unpack(env, name, v)
