@@ -25,6 +25,7 @@ func TestConstantsChangeNoResult(t *testing.T) {
 		`e_drop_fields(<"A">, <"B">)`,
 		`e_drop_fields(<"A|k.">)`,
 		`e_keep_fields(<"A">, <"B|k.*">)`,
+		`e_keep_fields(<"A">, <"B">, regex=<False>)`,
 		`e_rename(<"A">, <"B">)`,
 		`e_rename(<"k.">, <"B">, <"A">, <"other">)`,
 		`e_if(e_has(<"A">), e_set(<"B">, ct_int(v(<"A">))))`,

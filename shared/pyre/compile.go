@@ -2,6 +2,7 @@ package pyre
 
 import (
 	"slices"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -34,7 +35,7 @@ func compile(t *tree, remember bool) *program {
 		return nil
 	}
 	c.studyStart()
-	c.lookAhead()
+	c.studyRuns()
 	c.unset = slices.Repeat([]int{-1}, c.slots)
 	p := c.program
 	return &p
@@ -56,7 +57,7 @@ func (c *compiler) linkCalls() {
 }
 
 func (c *compiler) studyStart() {
-	c.first, c.required = c.firsts[c.entry], c.tree.root.required()
+	c.first, c.required = c.guard(c.firsts[c.entry], symbolSet{}), c.tree.root.required()
 	c.after = c.tree.root.preceding()
 	in := &c.code[c.entry]
 	for in.op == opSave && int(in.save) < 2*len(c.tree.names) {
@@ -70,6 +71,28 @@ func (c *compiler) studyStart() {
 	case opRun, opGreedyRun, opLazyRun:
 		if in.max == unbounded && !c.tree.readsGroups && int(in.save) < 2*len(c.tree.names) {
 			c.leading = in.class
+		}
+	}
+}
+
+// studyRuns notes what follows each greedy run: the pattern's end, or a choice as in .*(GET|PUT).
+func (c *compiler) studyRuns() {
+	const maxTables = 16 // bounds the memory of openings
+	code := c.code
+	for i := range code {
+		in := &code[i]
+		if in.op != opGreedyRun {
+			continue
+		}
+		next := in.next
+		for code[next].op == opSave {
+			next = code[next].next
+		}
+		if code[next].op == opMatch {
+			in.op = opLastRun
+		} else if code[next].op == opSplit && in.max == unbounded && len(c.openings) < maxTables {
+			c.openings = append(c.openings, sync.OnceValue(func() *openings { return findOpenings(code, next) }))
+			in.alt = int32(len(c.openings))
 		}
 	}
 }

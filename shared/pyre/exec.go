@@ -63,8 +63,9 @@ func (m *Matcher) attempt(start, barred int) (bool, error) {
 		case opSave:
 			pc = in.next
 			continue
-		case opRun, opGreedyRun:
-			if in.record != 0 {
+		case opRun, opGreedyRun, opLastRun:
+			givesBack := in.op == opGreedyRun || in.op == opLastRun && m.anchor == Whole
+			if givesBack && in.record != 0 {
 				if pc, pos = in.next, m.enterGreedy(pc, pos); pos >= 0 {
 					continue
 				}
@@ -77,7 +78,7 @@ func (m *Matcher) attempt(start, barred int) (bool, error) {
 				least, end = in.countedRun(text, pos)
 			}
 			m.steps -= (end - pos) / bytesPerStep
-			if in.op == opGreedyRun {
+			if givesBack {
 				end = m.giveBack(pc, least, end)
 			}
 			if end >= least {

@@ -147,10 +147,12 @@ func (p *program) nextStart(text string, pos int) int {
 		}
 		return -1
 	}
-	for ; pos <= len(text); pos++ {
-		if p.first.has(symbolAt(text, pos)) {
-			return pos
-		}
+	first := p.first
+	for uint(pos) < uint(len(text)) && first[text[pos]] == 0 {
+		pos++
 	}
-	return -1
+	if first[symbolAt(text, pos)] == 0 {
+		return -1
+	}
+	return pos
 }

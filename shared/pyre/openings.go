@@ -1,7 +1,5 @@
 package pyre
 
-import "sync"
-
 const (
 	maxOpeningBytes = 4
 	maxOpenings     = 64 // the bits of a mask
@@ -43,27 +41,6 @@ func findOpenings(code []instruction, entry int32) *openings {
 	return nil
 }
 
-// lookAhead lets each greedy run before a choice, as in .*(GET|PUT), pass over
-// the ends at which no branch can begin.
-func (p *program) lookAhead() {
-	const maxRuns = 16 // bounds the memory of their tables
-	code, runs := p.code, 0
-	for i := 0; i < len(code) && runs < maxRuns; i++ {
-		in := &code[i]
-		if in.op != opGreedyRun || in.max != unbounded {
-			continue
-		}
-		next := in.next
-		for code[next].op == opSave {
-			next = code[next].next
-		}
-		if code[next].op == opSplit {
-			in.ahead = sync.OnceValue(func() *openings { return findOpenings(code, next) })
-			runs++
-		}
-	}
-}
-
 // An openingWalk follows every path through a program. It passes over what
 // could only turn text away, and ends a way early where it cannot tell.
 type openingWalk struct {
@@ -92,7 +69,7 @@ func (w *openingWalk) follow(pc int32, way []symbolSet) {
 		w.follow(in.next, way)
 	case opClass:
 		w.repeat(in, 1, 1, way)
-	case opRun, opGreedyRun, opLazyRun:
+	case opRun, opGreedyRun, opLastRun, opLazyRun:
 		w.repeat(in, in.min, in.max, way)
 	case opSplit, opIfEmpty, opIfGroup:
 		w.follow(in.next, way)

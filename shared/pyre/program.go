@@ -11,7 +11,8 @@ const (
 	opClass              // a character of class
 	opClassBack          // the same, leftwards
 	opRun                // min to max characters of class, giving none back
-	opGreedyRun          // the same, giving back to where guard allows
+	opGreedyRun          // the same, giving back to where guard allows, and openings alt-1 if alt is set
+	opLastRun            // an opGreedyRun that ends the pattern, so that its first end stands unless the whole text must match
 	opLazyRun            // the same, taking more up to where guard allows; arg is guard's one byte, or -1
 	opSplit              // next, else alt, as far as guard allows each
 	opSave               // nothing but save
@@ -37,6 +38,7 @@ const (
 	viaAlt
 )
 
+// An instruction is 64 bytes, and matching is measurably slower with more.
 type instruction struct {
 	op                    opcode
 	behind, negated, fold bool
@@ -46,22 +48,22 @@ type instruction struct {
 	record                int32 // if not 0, where a run notes the ends that it has tried
 	class                 *class
 	guard                 *guard
-	ahead                 func() *openings // if not nil, what may follow a greedy run; it may give nil
 	text                  string
 }
 
 type program struct {
-	code    []instruction
-	entry   int32
-	unset   []int // -1 for each slot
-	slots   int   // two for each group, then the registers
-	points  int   // opVisit instructions
-	records int32 // runs that note their ends
+	code     []instruction
+	entry    int32
+	unset    []int              // -1 for each slot
+	slots    int                // two for each group, then the registers
+	points   int                // opVisit instructions
+	records  int32              // runs that note their ends
+	openings []func() *openings // of what follows some greedy runs; each may give nil
 	// frameSlot and the slot after it hold the current call frame and the end of the frames.
 	frameSlot int32
 
 	// What a search knows about where a match can start.
-	first    symbolSet
+	first    *guard
 	anchored bool
 	prefix   string
 	after    string // what a lookbehind wants just before the start

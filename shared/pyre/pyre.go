@@ -133,7 +133,7 @@ var matchers = sync.Pool{New: func() any { return new(Matcher) }}
 
 // Matches reports whether the pattern matches, for callers that need no groups.
 func (re *Regexp) Matches(text string, anchor Anchor) (bool, error) {
-	if anchor != Anywhere && !re.direct.first.has(symbolAt(text, 0)) {
+	if anchor != Anywhere && re.direct.first[symbolAt(text, 0)] == 0 {
 		return false, nil
 	}
 	m := matchers.Get().(*Matcher)

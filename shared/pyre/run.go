@@ -32,16 +32,11 @@ func (in *instruction) countedRun(text string, pos int) (least, end int) {
 // giveBack returns the last end of a greedy run at which the pattern can go on, or -1.
 func (m *Matcher) giveBack(pc int32, least, end int) int {
 	in, text := &m.program.code[pc], m.text
-	guard, ahead := in.guard, (*openings)(nil)
-	if in.ahead != nil {
-		ahead = in.ahead()
-	}
-	// A guard allows all bytes that continue a character, or none.
-	for bytewise := guard[utf8.RuneSelf] == 0; end > least && (guard[symbolAt(text, end)] == 0 || ahead != nil && !ahead.fit(text, end)); {
-		if bytewise {
-			end--
-		} else {
-			end = previous(text, end)
+	guard := in.guard
+	end = guard.lastAllowed(text, least, end)
+	if in.alt != 0 {
+		for ahead := m.program.openings[in.alt-1](); ahead != nil && end > least && !ahead.fit(text, end); {
+			end = guard.lastAllowed(text, least, previous(text, end))
 		}
 	}
 	if end < least || guard[symbolAt(text, end)] == 0 {
@@ -49,6 +44,19 @@ func (m *Matcher) giveBack(pc int32, least, end int) int {
 	}
 	if end > least {
 		m.stack = append(m.stack, entry{pc, int32(end), int32(least)})
+	}
+	return end
+}
+
+// lastAllowed goes back from end to a position that g allows, or to least.
+func (g *guard) lastAllowed(text string, least, end int) int {
+	// A guard allows all bytes that continue a character, or none.
+	for bytewise := g[utf8.RuneSelf] == 0; end > least && g[symbolAt(text, end)] == 0; {
+		if bytewise {
+			end--
+		} else {
+			end = previous(text, end)
+		}
 	}
 	return end
 }
@@ -157,7 +165,7 @@ func (m *Matcher) enterLazy(pc int32, pos int) int {
 // resume gives the next end of the run that left an entry, or -1.
 func (m *Matcher) resume(e entry) int {
 	in, last := &m.program.code[e.pc], int(e.pos)
-	if in.op == opGreedyRun {
+	if in.op != opLazyRun {
 		end := m.giveBack(e.pc, int(e.bound), previous(m.text, last))
 		if in.record != 0 && m.tried[in.record].from == last {
 			m.tried[in.record].from = max(end, int(e.bound))

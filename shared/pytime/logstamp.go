@@ -3,8 +3,8 @@ package pytime
 import "strings"
 
 // readLogStamp is a short cut for the other forms that logs are full of:
-// 02/Jun/2019:18:41:26 +0800, 2019/06/02 18:41:26 and 2019-06-02 18:41:26,500.
-// It leaves whatever is wrong or in doubt to the parser.
+// 02/Jun/2019:18:41:26 +0800, 2019/06/02 18:41:26, 2019-06-02 18:41:26,500
+// and Sun, 02 Jun 2019 18:41:26 GMT. It leaves whatever is wrong or in doubt to the parser.
 func readLogStamp(s string) (t Time, ok bool) {
 	var r reading
 	switch {
@@ -14,6 +14,8 @@ func readLogStamp(s string) (t Time, ok bool) {
 		r.day, r.month, r.year, s = twoDigits(s), 1+findName(s[3:6], monthNames), fourDigits(s[7:]), s[12:]
 	case (s[4] == '/' || s[4] == '-') && s[7] == s[4] && s[10] == ' ':
 		r.year, r.month, r.day, s = fourDigits(s), twoDigits(s[5:]), twoDigits(s[8:]), s[11:]
+	case s[3:5] == ", " && s[7] == ' ' && s[11] == ' ' && s[16] == ' ' && findName(s[:3], weekdayNames) >= 0:
+		r.day, r.month, r.year, s = twoDigits(s[5:]), 1+findName(s[8:11], monthNames), fourDigits(s[12:]), s[17:]
 	default:
 		return t, false
 	}
@@ -24,6 +26,9 @@ func readLogStamp(s string) (t Time, ok bool) {
 	wall, err := r.wall()
 	if err != nil || rest == "" {
 		return Time{Time: wall}, err == nil
+	}
+	if rest == " GMT" {
+		return Time{wall, true}, true
 	}
 	offset, size := matchOffset(rest[1:])
 	if rest[0] != ' ' || size != len(rest)-1 || size != len("+0800") && size != len("+08:00") {

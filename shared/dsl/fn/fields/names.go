@@ -67,6 +67,7 @@ const (
 func (m *nameMatcher) use(env *fn.Env, patterns []*fn.Derived[namePattern]) error {
 	if m.patterns == nil {
 		m.patterns, m.answers = make([]namePattern, len(patterns)), map[string]*answer{}
+		m.forget()
 	}
 	m.err, m.anyRegex, m.settled = nil, false, true
 	for i, derived := range patterns {
@@ -87,7 +88,7 @@ func (m *nameMatcher) use(env *fn.Env, patterns []*fn.Derived[namePattern]) erro
 
 // matches leaves a failure of the search in m.err.
 func (m *nameMatcher) matches(name string) bool {
-	if !m.anyRegex {
+	if !m.anyRegex && (len(m.patterns) <= 1 || !m.settled) {
 		return slices.ContainsFunc(m.patterns, func(p namePattern) bool { return p.plain == name })
 	}
 	known := m.last.next
