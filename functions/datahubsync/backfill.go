@@ -53,8 +53,8 @@ func (s *source) planBackfill(ctx context.Context, last hubsync.Checkpoint, now 
 	if err != nil {
 		return nil, err
 	}
-	if !request.Force && !beforeLive && last.Topic == survey.Name {
-		if ranges, err = notBefore(last.Next, ranges); err != nil {
+	if !request.Force && last.Topic == survey.Name {
+		if ranges, err = besideLive(last, beforeLive, ranges); err != nil {
 			return nil, err
 		}
 	}
@@ -71,16 +71,21 @@ func (s *source) planBackfill(ctx context.Context, last hubsync.Checkpoint, now 
 	return stretch.newPlan(ctx, planned, ranges, nil, next)
 }
 
-// notBefore takes out of some ranges what lies before each shard's position.
-func notBefore(positions map[string]int64, ranges []load.Range) (rest []load.Range, _ error) {
+// besideLive takes out of some ranges what the live job has loaded. Before its
+// start, that is also what it will load: all from its first record on.
+func besideLive(live hubsync.Checkpoint, beforeStart bool, ranges []load.Range) (rest []load.Range, _ error) {
 	for _, r := range ranges {
 		from, to, err := sequences(r)
 		if err != nil {
 			return nil, err
 		}
-		if from = max(from, positions[r.Shard]); from < to {
-			r.From = strconv.FormatInt(from, 10)
-			rest = append(rest, r)
+		if beforeStart {
+			to = min(to, live.First[r.Shard])
+		} else {
+			from = max(from, live.Next[r.Shard])
+		}
+		if from < to {
+			rest = append(rest, load.Range{Shard: r.Shard, From: strconv.FormatInt(from, 10), To: strconv.FormatInt(to, 10)})
 		}
 	}
 	return rest, nil

@@ -79,11 +79,16 @@ func (s *source) planLive(ctx context.Context, stored json.RawMessage, last hubs
 	if err != nil {
 		return nil, err
 	}
-	next, ranges, err := s.take(ctx, survey, last.Backfills.Loaded, now)
+	next, ranges, err := s.take(ctx, survey, last.Backfills.Loaded.Without(spans.Time{To: s.start.Time}), now)
 	if err != nil {
 		return nil, err
 	}
-	next.Backfills = last.Backfills
+	if next.Backfills, next.First = last.Backfills, last.First; last.Topic == "" {
+		next.First = map[string]int64{}
+		for _, shard := range survey.Shards {
+			next.First[shard.ID] = shard.Next
+		}
+	}
 	planned, err := s.settings(survey, cmp.Or(last.Done, survey.DoneTime()), now)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/sluice/shared/checkpoint"
 	"example.com/sluice/shared/load"
 	"example.com/sluice/shared/maxcompute"
 	"example.com/sluice/shared/runner"
@@ -18,10 +19,11 @@ import (
 type exporter struct {
 	logstore sls.Logstore
 	table    *maxcompute.Client
+	records  checkpoint.Store
 }
 
 func newExporter(r *runner.Runner) exporter {
-	return exporter{r.Logstore(r.Job.Source), load.Connect(r)}
+	return exporter{r.Logstore(r.Job.Source), load.Connect(r), r.Records}
 }
 
 // New returns the handler of an export job.
@@ -50,12 +52,16 @@ func (e exporter) Advance(ctx context.Context, c *runner.Call, instance runner.I
 		Name:   fmt.Sprintf("%s-%s-%.4x", w.From.UTC().Format(layout), w.To.UTC().Format(layout), sha256.Sum256([]byte(w.Partition))),
 	})
 	if err == nil && state.Checkpoint != nil {
-		err = noteDelivery(ctx, c.Records, state.Checkpoint)
+		err = noteDelivery(ctx, e.records, state.Checkpoint)
 	}
 	return runner.Progress{Done: state.Checkpoint != nil, Counts: state.Counts, Absent: state.Absent}, err
 }
 
-func (exporter) MayHaveWritten(ctx context.Context, instance runner.Instance) (bool, error) {
+// MayHaveWritten also claims the window's times if it has: a retry will finish it, so no other window may load them.
+func (e exporter) MayHaveWritten(ctx context.Context, instance runner.Instance) (bool, error) {
 	state, err := load.ReadState(ctx, instance.Records)
-	return state.MayHaveWritten, err
+	if err != nil || state.Intended == nil {
+		return false, err
+	}
+	return true, noteDelivery(ctx, e.records, state.Intended)
 }

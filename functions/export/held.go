@@ -29,14 +29,14 @@ func (s *source) heldKey(plan *load.Plan, partition string) string {
 }
 
 func (s *source) held(ctx context.Context, plan *load.Plan, partition string) (spans.Times, error) {
-	record, err := checkpoint.Read[spans.Times](ctx, s.call.Records, s.heldKey(plan, partition))
+	record, err := checkpoint.Read[spans.Times](ctx, s.records, s.heldKey(plan, partition))
 	if err != nil {
 		return nil, err
 	}
 	return record.Value, nil
 }
 
-// A delivery is what a plan adds to that record, once it is loaded.
+// A delivery is what a plan adds to that record, once it is loaded or sure to be.
 type delivery struct {
 	Key     string      `json:"key"`
 	Times   spans.Times `json:"times"`

@@ -59,3 +59,44 @@ func TestCrashLosesAWindowsError(t *testing.T) {
 		w.expect(strings.Contains(first.Error, "expired"), "the first window is %s, with the error %q", first.State, first.Error)
 	})
 }
+
+// The topic's clock is behind, so a record from before a sync's start arrives after it has begun.
+func TestRecordFromBeforeTheStartArrivesAfterIt(t *testing.T) {
+	s := calmScenario(job.KindDataHubSync)
+	s.lateStart, s.skew = true, -5*time.Second
+	for _, liveFirst := range []bool{true, false} {
+		s.groups = nil
+		storyIn(t, s, func(w *world) {
+			time.Sleep(windowLength + time.Second)
+			must(w.invoke(timerEvent))
+			w.send(0, plain)
+			if time.Sleep(10 * time.Second); liveFirst {
+				w.settle()
+			}
+			w.backfill(0, false)
+			w.settle()
+		})
+	}
+}
+
+// A window fails in mid-commit. The schedule is edited, so that another window has its logs too.
+func TestWindowOverlapsOneThatIsHalfCommitted(t *testing.T) {
+	s := calmScenario(job.KindExport)
+	s.layout, s.attempts = byDay, 1
+	storyIn(t, s, func(w *world) {
+		time.Sleep(windowLength)
+		w.send(0, plain)
+		time.Sleep(windowLength + time.Minute)
+		w.beginOutage(time.Minute, func(q *request) fault.Fault {
+			if q.op != "Commit" {
+				return nil
+			}
+			return fault.Answer(http.StatusForbidden, "NoPermission")
+		})
+		w.expectError("NoPermission")
+		time.Sleep(windowLength)
+		w.deploy(func(e *edition) { e.slower = true })
+		must(w.invoke(timerEvent))
+		w.settle()
+	})
+}

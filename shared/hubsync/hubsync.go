@@ -23,7 +23,10 @@ type Checkpoint struct {
 	Topic string `json:"topic"` // with its project and its time of creation
 	// Next is each shard's first record that is not loaded. A shard that is not
 	// listed was born later, and is read from its start.
-	Next    map[string]int64 `json:"next"`
+	Next map[string]int64 `json:"next"`
+	// First is where the live job began in each shard. If the topic's clock
+	// was behind, that is before some records from before its start.
+	First   map[string]int64 `json:"first,omitempty"`
 	Drained []string         `json:"drained,omitempty"` // closed shards that are loaded to their end
 	Planned time.Time        `json:"planned"`
 	Done    time.Time        `json:"done"`              // all that was received before it is loaded

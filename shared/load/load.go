@@ -32,8 +32,8 @@ type State struct {
 	Counts     job.Counts       // of all plans, the one under way too
 	Absent     job.AbsentFields // from the last finished plan
 	Rate       job.Rate
-	// MayHaveWritten reports whether any row is, or may become, visible.
-	MayHaveWritten bool
+	// Intended is the Next of the last plan of which any row is, or may become, visible; nil if there is none.
+	Intended json.RawMessage
 }
 
 // ReadState returns the state that Run keeps in a store.
@@ -46,10 +46,12 @@ func ReadState(ctx context.Context, records checkpoint.Store) (State, error) {
 }
 
 func (r *record) state() State {
-	state := State{r.Checkpoint, r.Total, r.Absent, r.Rate, r.Finished > 0}
+	state := State{r.Checkpoint, r.Total, r.Absent, r.Rate, r.Checkpoint}
 	if r.Load != nil {
 		state.Counts.Add(r.Load.Counts)
-		state.MayHaveWritten = state.MayHaveWritten || r.Load.hasIntent()
+		if r.Load.hasIntent() {
+			state.Intended = r.Load.Plan.Next
+		}
 	}
 	return state
 }

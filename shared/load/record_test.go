@@ -66,7 +66,7 @@ func number(position string) int {
 func TestOnlyTheLastRoundMovesTheCheckpoint(t *testing.T) {
 	var r record
 	r.begin(Plan{Ranges: []Range{{"0", "0", "1"}}, Next: []byte("1")})
-	if r.state().MayHaveWritten {
+	if r.state().Intended != nil {
 		t.Error("a plan with slices left counts as written")
 	}
 	r.Load.Slices, r.Load.Counts.Read = nil, 5
@@ -77,7 +77,7 @@ func TestOnlyTheLastRoundMovesTheCheckpoint(t *testing.T) {
 	epoch := r.Epoch
 	r.endRound()
 	r.startOver()
-	if state := r.state(); state.Checkpoint != nil || !state.MayHaveWritten || r.Epoch != epoch+2 || r.Load.room() != 0 || !slices.Equal(r.Load.partitions(), []string{"p=b"}) {
+	if state := r.state(); state.Checkpoint != nil || state.Intended == nil || r.Epoch != epoch+2 || r.Load.room() != 0 || !slices.Equal(r.Load.partitions(), []string{"p=b"}) {
 		t.Fatalf("after a dead session: %+v", r.Load)
 	}
 	r.Load.Sessions["p=b"].Rows, r.Load.Revised = 2, true // one row no longer fits the columns
