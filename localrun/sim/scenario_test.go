@@ -196,7 +196,8 @@ func (s *scenario) planRecords(dice *rand.Rand) {
 		}
 	}
 	if s.kind == job.KindTransform && len(s.groups) > 0 && oneIn(dice, 12) {
-		oneOf(dice, s.groups...).records[0].class = killer
+		chosen := &oneOf(dice, s.groups...).records[0]
+		chosen.class, chosen.payload = killer, strings.ToValidUTF8(chosen.payload, "") // it may have been one to refuse
 	}
 	if s.has(longSleep) && !s.kind.Windowed() {
 		s.add(origin.Add(retention-time.Hour), 2, func(int) record { return record{class: plain} })
