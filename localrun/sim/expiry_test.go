@@ -101,6 +101,18 @@ func TestStoredBatchOutlivesItsShard(t *testing.T) {
 	}
 }
 
+func TestVanishedShardKeepsItsCounts(t *testing.T) {
+	story(t, job.KindTransform, func(w *world) {
+		w.send(0, plain)
+		w.split(source, w.dice())
+		w.settle()
+		outliveRetention()
+		before := w.status().Read
+		w.settle()
+		w.expect(before == 1 && w.status().Read == 1, "the job has read %d before the sweep, and %d after it", before, w.status().Read)
+	})
+}
+
 // An invocation comes late and fails, in a shard that the job has retired.
 func TestFaultOfARetiredShardEnds(t *testing.T) {
 	story(t, job.KindTransform, func(w *world) {

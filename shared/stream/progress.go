@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -31,6 +32,13 @@ func Progress(ctx context.Context, r *runner.Runner, control runner.Control) ([]
 	if err != nil {
 		return nil, err
 	}
+	// A shard that has vanished keeps its counts until a sweep retires it.
+	listed := len(shards)
+	for _, id := range listingOf(r.Job, control).Shards {
+		if !slices.ContainsFunc(shards, func(shard sls.Shard) bool { return shard.ID == id }) {
+			shards = append(shards, sls.Shard{ID: id})
+		}
+	}
 	all := make([]ShardProgress, len(shards))
 	var asking errgroup.Group
 	asking.SetLimit(parallelAsks)
@@ -41,7 +49,9 @@ func Progress(ctx context.Context, r *runner.Runner, control runner.Control) ([]
 				return err
 			}
 			all[i] = ShardProgress{Shard: shard.ID, State: record.Value}
-			all[i].Oldest, err = oldestUnread(ctx, r, control, shard.ID, record.Value.Position)
+			if i < listed {
+				all[i].Oldest, err = oldestUnread(ctx, r, control, shard.ID, record.Value.Position)
+			}
 			return err
 		})
 	}
