@@ -45,6 +45,11 @@ func (s *source) planBackfill(ctx context.Context, last hubsync.Checkpoint, now 
 	if err != nil {
 		return nil, err
 	}
+	// The live job passes over what this says is loaded, so it must be all that will ever come.
+	if early := to.Sub(survey.Complete); early > 0 {
+		s.call.Wait(time.Now().Add(early), "the range is not yet over by the topic's clock")
+		return nil, nil
+	}
 	var loaded spans.Times
 	if !request.Force {
 		loaded = last.Backfills.Loaded

@@ -100,3 +100,16 @@ func TestWindowOverlapsOneThatIsHalfCommitted(t *testing.T) {
 		w.settle()
 	})
 }
+
+// The topic's clock is a minute behind, so a record of a backfill's range arrives after that seems over.
+func TestSyncBackfillWaitsForTheTopicsClock(t *testing.T) {
+	s := calmScenario(job.KindDataHubSync)
+	s.skew = -time.Minute
+	storyIn(t, s, func(w *world) {
+		w.backfill(0, false)
+		time.Sleep(windowLength + 10*time.Second)
+		must(w.invoke(timerEvent))
+		w.send(0, plain)
+		w.settle()
+	})
+}

@@ -124,6 +124,14 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
+// ServerTime is a service's clock when it answered, rounded down to a second.
+func ServerTime(reply http.Header) time.Time {
+	if at, err := http.ParseTime(reply.Get("Date")); err == nil {
+		return at
+	}
+	return time.Now()
+}
+
 // maxReply bounds a reply that is read whole.
 const maxReply = 128 << 20
 

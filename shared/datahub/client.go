@@ -82,7 +82,10 @@ func (c *Client) path(k call) (string, error) {
 }
 
 // buffers hold a reply as it came and unpacked, for a caller who reuses them.
-type buffers struct{ packed, plain []byte }
+type buffers struct {
+	packed, plain []byte
+	header        http.Header // of the reply that they hold
+}
 
 // exchange makes a call, and passes the reply to decode. A reply that cannot be read counts as none.
 func (c *Client) exchange(ctx context.Context, k call, memory *buffers, decode func([]byte) error) error {
@@ -100,6 +103,7 @@ func (c *Client) exchange(ctx context.Context, k call, memory *buffers, decode f
 		if response, memory.packed, err = c.conn.Exchange(op, request, memory.packed[:0]); err != nil { //nolint:bodyclose // Exchange closes it
 			return err
 		}
+		memory.header = response.Header
 		reply, err := memory.unpack(response.Header)
 		if response.StatusCode/100 != 2 {
 			return replyError(op, response, reply)

@@ -28,9 +28,16 @@ func (c *Client) CreateTopic(ctx context.Context, topic string, settings Topic) 
 }
 
 // Topic returns a topic's settings.
-func (c *Client) Topic(ctx context.Context, topic string) (settings Topic, err error) {
-	err = c.do(ctx, get("GetTopic", topic), &settings)
+func (c *Client) Topic(ctx context.Context, topic string) (Topic, error) {
+	settings, _, err := c.TopicAndClock(ctx, topic)
 	return settings, err
+}
+
+// TopicAndClock also returns the time by the service's clock, by which it stamps records.
+func (c *Client) TopicAndClock(ctx context.Context, topic string) (settings Topic, now time.Time, err error) {
+	var memory buffers
+	err = c.exchange(ctx, get("GetTopic", topic), &memory, func(body []byte) error { return json.Unmarshal(body, &settings) })
+	return settings, cloud.ServerTime(memory.header), err
 }
 
 // AppendField adds a field, which may be NULL, to the end of a TUPLE topic's schema.

@@ -76,9 +76,12 @@ type Survey struct {
 // Look finds what there is to load after a checkpoint or, without one, from the job's start.
 func Look(ctx context.Context, hub *datahub.Client, j *job.Job, start job.Start, c Checkpoint) (Survey, error) {
 	s := Survey{Complete: checkpoint.Now().Add(-checkpoint.ClockMargin)}
-	var err error
-	if s.Topic, err = hub.Topic(ctx, j.Source.Name); err != nil {
+	topic, clock, err := hub.TopicAndClock(ctx, j.Source.Name)
+	if err != nil {
 		return s, err
+	}
+	if s.Topic = topic; clock.Before(s.Complete) {
+		s.Complete = clock.UTC()
 	}
 	s.Name = strings.ToLower(fmt.Sprintf("%s/%s@%d", j.Source.DataSource.Project, j.Source.Name, s.Topic.CreateTime))
 	if c.Topic != "" && c.Topic != s.Name {

@@ -136,11 +136,3 @@ func stringToSign(call call, header http.Header) string {
 	}
 	return strings.Join(append(lines, resource), "\n")
 }
-
-// serverTime is the service's clock when it answered.
-func serverTime(header http.Header) time.Time {
-	if at, err := http.ParseTime(header.Get("Date")); err == nil {
-		return at
-	}
-	return time.Now()
-}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/sluice/shared/cloud"
 )
 
 // A Logstore is one logstore of a client's project.
@@ -135,7 +137,7 @@ func (l Logstore) cursor(ctx context.Context, shard int, from string) (Cursor, t
 	if err == nil && reply.Cursor == "" {
 		err = fmt.Errorf("%s: the reply has no cursor", op)
 	}
-	return reply.Cursor, serverTime(header), err
+	return reply.Cursor, cloud.ServerTime(header), err
 }
 
 // CursorTime returns when the group at a cursor was received.
