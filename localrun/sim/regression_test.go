@@ -113,3 +113,26 @@ func TestSyncBackfillWaitsForTheTopicsClock(t *testing.T) {
 		w.settle()
 	})
 }
+
+// A write lands at the last moment. Its sender's clock is the slowest, and that of the next instance the fastest.
+func TestLateWriteBetweenTwoClocks(t *testing.T) {
+	s := calmScenario(job.KindTransform)
+	s.ownClocks = true
+	storyIn(t, s, func(w *world) {
+		startInstances := func(ahead time.Duration) {
+			for place := range w.instances {
+				for w.instances[place] = nil; w.instanceFor(place).ahead != ahead; {
+					w.instances[place] = nil
+				}
+			}
+		}
+		w.send(0, plain)
+		startInstances(0)
+		w.once(isOp("PutLogs"), func(*request) fault.Fault { return fault.LandLate(settleTime - 50*time.Millisecond) })
+		_, _ = w.invoke(timerEvent)
+		startInstances(s.clockMargin())
+		time.Sleep(time.Until(must(w.invoke(timerEvent)).WakeAt))
+		must(w.invoke(timerEvent))
+		w.settle()
+	})
+}
