@@ -38,7 +38,7 @@ func Preview(ctx context.Context, r *runner.Runner, window schedule.Window, limi
 	if window.To.IsZero() {
 		window.To = time.Now().Add(time.Second)
 	}
-	return load.Preview(ctx, &source{exporter: newExporter(r), job: r.Job, window: window}, limit)
+	return load.Preview(ctx, &source{exporter: newExporter(r), job: r.Job, instance: runner.Instance{Window: window}}, limit)
 }
 
 func (e exporter) Earliest(ctx context.Context) (time.Time, error) { return e.logstore.Oldest(ctx) }
@@ -48,7 +48,7 @@ func (e exporter) Advance(ctx context.Context, c *runner.Call, instance runner.I
 	w := instance.Window
 	state, err := load.Run(ctx, load.Config{
 		Call: c, Table: e.table, Records: instance.Records, Attempt: instance.Ticket,
-		Source: &source{exporter: e, job: c.Job, window: w, instance: instance, call: c},
+		Source: &source{exporter: e, job: c.Job, instance: instance, call: c},
 		Name:   fmt.Sprintf("%s-%s-%.4x", w.From.UTC().Format(layout), w.To.UTC().Format(layout), sha256.Sum256([]byte(w.Partition))),
 	})
 	if err == nil && state.Checkpoint != nil {

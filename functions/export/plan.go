@@ -18,9 +18,8 @@ import (
 // source is one window of a logstore.
 type source struct {
 	exporter
-	job    *job.Job
-	window schedule.Window
-	// A preview, which takes what is there, has neither of these.
+	job *job.Job
+	// A preview, which takes what is there, has no call, and of an instance only the window.
 	instance runner.Instance
 	call     *runner.Call
 }
@@ -48,7 +47,7 @@ func (s *source) Plan(ctx context.Context, loaded json.RawMessage) (*load.Plan, 
 	if err := s.choosePartition(ctx, plan); err != nil {
 		return nil, err
 	}
-	reach := s.window.Times()
+	reach := s.instance.Window.Times()
 	times := spans.Times{reach}
 	if s.call == nil {
 		plan.Ranges, _, err = s.ranges(ctx, times)
@@ -69,7 +68,7 @@ func (s *source) Plan(ctx context.Context, loaded json.RawMessage) (*load.Plan, 
 }
 
 func (s *source) settings(reach spans.Time) settings {
-	return settings{s.job.Export.Columns, load.Scope{Params: s.window.Params, Now: s.window.Scheduled}, reach}
+	return settings{s.job.Export.Columns, load.Scope{Params: s.instance.Window.Params, Now: s.instance.Window.Scheduled}, reach}
 }
 
 // start is that of the live job, which places the scheduled times of an interval.
@@ -77,7 +76,7 @@ func (s *source) start() time.Time {
 	if pinned := s.call.Control().Start; pinned != nil {
 		return pinned.Time
 	}
-	return cmp.Or(s.job.Start.Time, s.window.Scheduled)
+	return cmp.Or(s.job.Start.Time, s.instance.Window.Scheduled)
 }
 
 // ready reports whether the window is over by the service's own clock. Before
@@ -92,7 +91,7 @@ func (s *source) ready(ctx context.Context) (bool, error) {
 		return err == nil, err
 	}
 	_, now, err := s.logstore.End(ctx, shards[len(shards)-1].ID)
-	if early := s.window.To.Add(checkpoint.ClockMargin).Sub(now); err == nil && early > 0 {
+	if early := s.instance.Window.To.Add(checkpoint.ClockMargin).Sub(now); err == nil && early > 0 {
 		s.call.Wait(time.Now().Add(early), "the window is not yet over by the logstore's clock")
 		return false, nil
 	}
@@ -106,7 +105,7 @@ func (s *source) choosePartition(ctx context.Context, plan *load.Plan) (err erro
 		return nil
 	}
 	plan.Fixed = true
-	if plan.Partition, err = plan.ArrangePartition(s.window.Partition); err != nil {
+	if plan.Partition, err = plan.ArrangePartition(s.instance.Window.Partition); err != nil {
 		return err
 	}
 	if !export.DoneMarker || s.call == nil {
@@ -129,7 +128,7 @@ func (s *source) completesPartition(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	// Like its neighbours, this window is taken without a backfill's own parameters.
-	this, offSchedule := timetable.At(s.window.Scheduled)
+	this, offSchedule := timetable.At(s.instance.Window.Scheduled)
 	shares := func(scheduled time.Time) bool {
 		other, err := timetable.At(scheduled)
 		return offSchedule == nil && err == nil && other.Partition == this.Partition
@@ -146,7 +145,7 @@ func (s *source) completesPartition(ctx context.Context) (bool, error) {
 		}
 	}
 	for _, step := range []func(time.Time) (schedule.Window, bool){timetable.Next, timetable.Previous} {
-		for other, more := step(s.window.Scheduled); more && shares(other.Scheduled); other, more = step(other.Scheduled) {
+		for other, more := step(s.instance.Window.Scheduled); more && shares(other.Scheduled); other, more = step(other.Scheduled) {
 			if _, begun := record.Value.Covering(other.Scheduled); !begun {
 				return false, nil
 			}

@@ -16,7 +16,7 @@ func (s *source) chooseRanges(ctx context.Context, plan *load.Plan) (spans.Times
 	if err != nil {
 		return nil, err
 	}
-	times := spans.Times{s.window.Times()}
+	times := spans.Times{s.instance.Window.Times()}
 	switch {
 	case plan.Overwrite:
 		kept, err := s.keptOf(ctx, plan, held.Without(times...))
@@ -26,7 +26,7 @@ func (s *source) chooseRanges(ctx context.Context, plan *load.Plan) (spans.Times
 		times = times.With(kept...)
 	case !s.instance.Force && s.job.Window == "": // windows of the job's own making may be meant to overlap
 		times = times.Without(held...)
-		s.call.Skip(spans.Times{s.window.Times()}.Without(times...))
+		s.call.Skip(held.Within(s.instance.Window.Times()))
 	}
 	lost, err := s.setRanges(ctx, plan, times)
 	plan.Again = held.Overlap(times...)
@@ -53,7 +53,7 @@ func (s *source) setRanges(ctx context.Context, plan *load.Plan, times spans.Tim
 	if err != nil {
 		return nil, err
 	}
-	if owed := s.instance.Owed; owed.After(s.window.From) {
+	if owed := s.instance.Owed; owed.After(s.instance.Window.From) {
 		times = times.Without(spans.Time{To: owed})
 	}
 	for _, span := range times {

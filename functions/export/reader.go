@@ -159,6 +159,6 @@ func (r *reader) Absent() job.AbsentFields { return r.mapper.absent() }
 func (r *reader) Current() deadletter.Letter {
 	var e event.Event
 	_ = r.group.Event(r.index, &e) // the log has been read once already
-	origin := fmt.Sprintf("shard %d, window [%s, %s)", r.shard, r.window.From.Format(time.RFC3339), r.window.To.Format(time.RFC3339))
+	origin := fmt.Sprintf("shard %d, window [%s, %s)", r.shard, r.instance.Window.From.Format(time.RFC3339), r.instance.Window.To.Format(time.RFC3339))
 	return deadletter.Letter{Origin: origin, Fields: e.Fields()}
 }

@@ -9,6 +9,7 @@ import (
 	"example.com/sluice/shared/job"
 	"example.com/sluice/shared/ops"
 	"example.com/sluice/shared/schedule"
+	"example.com/sluice/shared/spans"
 )
 
 // printDetails writes all that is known of one job.
@@ -61,7 +62,7 @@ func (a *app) printDetails(j *job.Job, s ops.Status) {
 	a.printPositions(j, s)
 }
 
-func showRange(r ops.Range, zone *time.Location) string {
+func showRange(r spans.Time, zone *time.Location) string {
 	return "[" + showTime(r.From, zone) + ", " + showTime(r.To, zone) + ")"
 }
 
@@ -103,7 +104,7 @@ func (a *app) printShards(j *job.Job, s ops.Status) {
 func (a *app) printInstances(j *job.Job, s ops.Status) {
 	var rows [][]string
 	for _, instance := range s.Instances {
-		rows = append(rows, []string{showTime(instance.Scheduled, j.Zone), showRange(ops.Range{From: instance.From, To: instance.To}, j.Zone),
+		rows = append(rows, []string{showTime(instance.Scheduled, j.Zone), showRange(spans.Time{From: instance.From, To: instance.To}, j.Zone),
 			string(instance.State), showCount(instance.Counts.Written), showIfAny(instance.Counts.DeadLetters), instance.Error})
 	}
 	if len(rows) > 0 {

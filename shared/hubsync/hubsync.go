@@ -83,7 +83,7 @@ func Look(ctx context.Context, hub *datahub.Client, j *job.Job, start job.Start,
 	if s.Topic = topic; clock.Before(s.Complete) {
 		s.Complete = clock.UTC()
 	}
-	s.Name = strings.ToLower(fmt.Sprintf("%s/%s@%d", j.Source.DataSource.Project, j.Source.Name, s.Topic.CreateTime))
+	s.Name = strings.ToLower(fmt.Sprintf("%s@%d", j.Source.Address(), s.Topic.CreateTime))
 	if c.Topic != "" && c.Topic != s.Name {
 		return s, fmt.Errorf("the job's position is in another topic than %s, or in one of that name that was deleted: give the job a new name", j.Source)
 	}

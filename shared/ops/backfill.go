@@ -127,15 +127,14 @@ func (o Operator) backfillWindows(ctx context.Context, control runner.Control, r
 		if len(l.Backfills) >= maxBackfills {
 			return false, errBackfillsFull
 		}
-		// A window that failed is not done. With force, or with no schedule, it is met on the way.
-		if !request.Force && o.Job.Schedule != "" {
-			l.Rerun(scheduledIn(request.From, request.To), request.Set, false)
+		switch inRange := scheduledIn(request.From, request.To); {
+		case o.Job.Schedule == "": // its failed window is met on the way, as is any by a forced run that overwrites
+		case !request.Force: // a window that failed is not done
+			l.Rerun(inRange, request.Set, false)
+		case o.Job.Export == nil || !o.Job.Export.Truncate:
+			// A forced run that adds rows goes on with its failed windows, and does not add the others again.
+			continues = l.Rerun(func(i ledger.Instance) bool { return i.Force && inRange(i) }, request.Set, true) > 0
 		}
-		// A forced run that adds rows goes on with its failed windows, and does not add the others again.
-		inRange := scheduledIn(request.From, request.To)
-		forced := func(i ledger.Instance) bool { return i.Force && inRange(i) }
-		adds := o.Job.Export == nil || !o.Job.Export.Truncate
-		continues = request.Force && adds && o.Job.Schedule != "" && l.Rerun(forced, request.Set, true) > 0
 		i := slices.IndexFunc(l.Backfills, func(b ledger.Backfill) bool {
 			// Without a schedule, other parameters make another window.
 			return b.From.Equal(added.From) && b.To.Equal(added.To) && b.Force == added.Force && (o.Job.Schedule != "" || maps.Equal(b.Set, added.Set))

@@ -58,9 +58,9 @@ type Status struct {
 	// RecordsPerSecond is what the job has lately read, by the wall clock.
 	RecordsPerSecond float64 `json:"records_per_second"`
 
-	LastError  string    `json:"last_error,omitempty"`
-	ErrorSince time.Time `json:"error_since,omitzero"`
-	Backfills  []Range   `json:"backfills,omitempty"` // unfinished
+	LastError  string       `json:"last_error,omitempty"`
+	ErrorSince time.Time    `json:"error_since,omitzero"`
+	Backfills  []spans.Time `json:"backfills,omitempty"` // unfinished
 	// Expired is what expired unread, and was skipped at a user's word.
 	Expired runner.Losses `json:"expired,omitempty"`
 
@@ -81,12 +81,9 @@ type Status struct {
 	Positions []hubsync.Shard `json:"positions,omitempty"`
 
 	ended      bool
-	unread     bool    // a transform has logs to read
-	unfinished []Range // the windows that have failed or are under way
+	unread     bool         // a transform has logs to read
+	unfinished []spans.Time // the windows that have failed or are under way
 }
-
-// Range is a half-open range of time.
-type Range = spans.Time
 
 // ShardStatus is how far a transform has got in one shard.
 type ShardStatus struct {
@@ -164,7 +161,7 @@ func (o Operator) Status(ctx context.Context) (Status, error) {
 
 // Holds says why a job that comes after this one cannot yet run a window, or "" if it can. A transform
 // that has never run and has logs to read has passed nothing: their own times may be of any age.
-func (o Operator) Holds(ctx context.Context, window Range) (why string, _ error) {
+func (o Operator) Holds(ctx context.Context, window spans.Time) (why string, _ error) {
 	var s Status
 	control, err := o.progress(ctx, &s)
 	if err != nil {
@@ -195,7 +192,7 @@ func (o Operator) progress(ctx context.Context, s *Status) (runner.Control, erro
 		err = o.windowProgress(ctx, control, s)
 	}
 	for _, backfill := range control.Backfills {
-		s.Backfills = append(s.Backfills, Range{From: backfill.From, To: backfill.To})
+		s.Backfills = append(s.Backfills, spans.Time{From: backfill.From, To: backfill.To})
 	}
 	return control, err
 }

@@ -11,6 +11,7 @@ import (
 	"example.com/sluice/shared/ledger"
 	"example.com/sluice/shared/runner"
 	"example.com/sluice/shared/schedule"
+	"example.com/sluice/shared/spans"
 )
 
 // maxListedFailures bounds the failed instances that a status lists one by one.
@@ -40,7 +41,7 @@ func (o Operator) windowProgress(ctx context.Context, control runner.Control, s 
 	}
 	slices.SortStableFunc(s.Instances, func(a, b ledger.Instance) int { return a.Scheduled.Compare(b.Scheduled) })
 	for _, backfill := range l.Backfills {
-		s.Backfills = append(s.Backfills, Range{From: backfill.From, To: backfill.To})
+		s.Backfills = append(s.Backfills, spans.Time{From: backfill.From, To: backfill.To})
 	}
 
 	next, more, err := o.nextLive(control, l)
@@ -57,7 +58,7 @@ func (s *Status) addUnfinished(i ledger.Instance) {
 	if last := len(s.unfinished) - 1; last >= 0 && s.unfinished[last].To.Equal(i.From) {
 		s.unfinished[last].To = i.To
 	} else {
-		s.unfinished = append(s.unfinished, Range{From: i.From, To: i.To})
+		s.unfinished = append(s.unfinished, spans.Time{From: i.From, To: i.To})
 	}
 }
 

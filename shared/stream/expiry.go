@@ -49,7 +49,8 @@ func (r *Reader) place() string { return fmt.Sprintf("shard %d of %s", r.Shard, 
 // checkOpening is for a new lane, some of whose logs may have expired first.
 // It has no cursor from before to tell by, so it goes by the shard's age.
 func (r *Reader) checkOpening(ctx context.Context, wanted spans.Time) error {
-	if lost, err := r.Call.LostOf(ctx, r.place(), wanted.From, wanted.To); len(lost) == 0 {
+	lost, err := r.Call.LostOf(ctx, r.place(), wanted.From, wanted.To)
+	if len(lost) == 0 {
 		return err
 	}
 	shards, err := r.source.Shards(ctx)
@@ -61,18 +62,16 @@ func (r *Reader) checkOpening(ctx context.Context, wanted spans.Time) error {
 			wanted.From = created
 		}
 	}
-	lost, err := r.Call.LostOf(ctx, r.place(), wanted.From, wanted.To)
-	if err != nil {
-		return err
-	}
-	return r.Call.Expired(ctx, lost...)
+	return r.Call.Expired(ctx, runner.LostBefore(lost[0].To, r.place(), wanted.From, wanted.To)...)
 }
 
 // unreadOf returns what the live job and the backfills had yet to read in a shard that is gone.
 func unreadOf(ctx context.Context, call *runner.Call, shard int, p Position) (lost runner.Losses, _ error) {
 	j := call.Job
 	p = p.clone()
-	p.update(j, call.Control())
+	if _, err := p.update(j, call.Control()); err != nil {
+		return nil, err
+	}
 	lanes := p.Backfills
 	var unopened []spans.Time
 	switch {

@@ -29,9 +29,8 @@ const planAge = 10 * time.Second
 func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error) {
 	r.goals, r.planned = r.goals[:0], time.Now()
 	j := r.Call.Job
-	opened = p.update(j, r.Call.Control())
-	if p.Source != j.Source.Address() {
-		return false, otherSource(j, p.Source)
+	if opened, err = p.update(j, r.Call.Control()); err != nil {
+		return false, err
 	}
 	live := !r.Call.Event.Sluice.SkipLive && !p.finished(j)
 	if live && p.Live.Cursor == "" {
@@ -78,24 +77,26 @@ func (r *Reader) plan(ctx context.Context, p *Position) (opened bool, err error)
 
 // aim adds the goal of a lane that reads up to request.To, or without one for ever.
 func (r *Reader) aim(ctx context.Context, request runner.StreamBackfill) (err error) {
-	g := goal{backfill: request}
+	g := goal{backfill: request, closes: r.ReadOnly}
 	if request.To.IsZero() || r.ReadOnly {
 		if g.end, g.at, err = r.source.End(ctx, r.Shard); err != nil {
 			return err
 		}
 	}
-	g.closes = r.ReadOnly
 	if !request.To.IsZero() {
-		last := g.end
-		g.end, g.at, err = r.source.CursorAt(ctx, r.Shard, request.To)
-		g.closes, g.final = r.ReadOnly && !g.end.Before(last), g.at.After(request.To.Add(checkpoint.ClockMargin))
-		if g.at.After(request.To) {
+		end, now, err := r.source.CursorAt(ctx, r.Shard, request.To)
+		if err != nil {
+			return err
+		}
+		g.closes = r.ReadOnly && !end.Before(g.end)
+		g.final = now.After(request.To.Add(checkpoint.ClockMargin))
+		if g.end, g.at = end, now; now.After(request.To) {
 			g.at = request.To
 		}
 	}
 	g.final = g.final || g.closes
 	r.goals = append(r.goals, g)
-	return err
+	return nil
 }
 
 // startLane is the live lane of a shard that has no checkpoint. It has no

@@ -66,13 +66,16 @@ func (p Position) clone() Position {
 
 // update brings a clone in line with what users have changed, and reports whether
 // it dropped a backfill. A job's source may change only while it has read nothing.
-func (p *Position) update(j *job.Job, control runner.Control) (dropped bool) {
-	if p.Source != j.Source.Address() && len(p.Done) == 0 {
+func (p *Position) update(j *job.Job, control runner.Control) (dropped bool, _ error) {
+	if p.Source != j.Source.Address() {
+		if len(p.Done) > 0 {
+			return false, otherSource(j, p.Source)
+		}
 		*p = Position{Source: j.Source.Address()}
 	}
 	had := len(p.Backfills)
 	p.Backfills = slices.DeleteFunc(p.Backfills, func(l Lane) bool { return control.Forgot(l.Backfill) })
-	return len(p.Backfills) < had
+	return len(p.Backfills) < had, nil
 }
 
 // finished reports whether the live lane has nothing more to read.

@@ -60,8 +60,8 @@ func Progress(ctx context.Context, r *runner.Runner, control runner.Control) ([]
 
 func oldestUnread(ctx context.Context, r *runner.Runner, control runner.Control, shard int, p Position) (oldest time.Time, err error) {
 	p = p.clone()
-	if p.update(r.Job, control); p.Source != r.Job.Source.Address() {
-		return oldest, otherSource(r.Job, p.Source)
+	if _, err := p.update(r.Job, control); err != nil {
+		return oldest, err
 	}
 	source, start, lane := r.Logstore(r.Job.Source), r.Job.Start, p.Live
 	if control.Start != nil {
